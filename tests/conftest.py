@@ -1,0 +1,42 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+pytest_plugins = ["tests.support.doubles"]
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
+settings.load_profile("seeded")
+
+LIVE = Path(__file__).parent / "live"
+TRANSCRIPTS = Path(__file__).parents[1] / "transcripts"
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--backend",
+        choices=["replay", "live", "record"],
+        default="replay",
+        help="what stands behind a scenario: its transcript, the real server, or the recorder",
+    )
+    parser.addoption("--transcripts", type=Path, default=TRANSCRIPTS, help="transcript folder")
+
+
+def pytest_ignore_collect(collection_path, config):
+    if collection_path == LIVE and config.getoption("--backend") != "live":
+        return True
+    return None
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    """The live chain is the scenarios plus tests/live; the recorder runs the scenarios alone."""
+    backend = config.getoption("--backend")
+    if backend == "replay":
+        return
+
+    def wanted(item):
+        return "double" in item.fixturenames or (backend == "live" and LIVE in item.path.parents)
+
+    config.hook.pytest_deselected(items=[item for item in items if not wanted(item)])
+    items[:] = [item for item in items if wanted(item)]

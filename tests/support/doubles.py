@@ -1,0 +1,38 @@
+"""One scenario, three back ends: the executable behind a test is a replay, real, or recorded."""
+
+import re
+
+import pytest
+
+import replay
+
+
+@pytest.fixture
+def double(request, tmp_path_factory):
+    """Give the executable that stands for a server in this test.
+
+    `double(folder, root, real)` uses `transcripts/<folder>/<scenario>.jsonl`. The scenario is named
+    after the test unless `scenario` is given. `real()` returns the real server's path; it is not
+    called under replay. A request that the transcript lacks fails the test.
+    """
+    backend = request.config.getoption("--backend")
+    shims = []
+
+    def make(folder, root, real, scenario=None):
+        if backend == "live":
+            return real()
+        scenario = scenario or re.sub(r"[^\w.-]+", "-", request.node.name[5:]).strip("-")
+        transcript = request.config.getoption("--transcripts") / folder / f"{scenario}.jsonl"
+        if backend == "replay" and not transcript.is_file():
+            pytest.fail(f"{transcript} is missing; run: tools/record {request.node.originalname}")
+        shim = replay.write_shim(
+            tmp_path_factory.mktemp("bin") / "server",
+            transcript,
+            root=root,
+            record=[str(real())] if backend == "record" else None,
+        )
+        shims.append(shim)
+        return shim.path
+
+    yield make
+    assert [problem for shim in shims for problem in shim.problems()] == []

@@ -1,0 +1,1 @@
+"""Development tools: the pinned toolchain, recording, the demo and the benchmarks."""
