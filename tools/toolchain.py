@@ -1,9 +1,11 @@
 """The pinned Go tools that the live chain and the benchmarks run, installed into a cache."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import platformdirs
@@ -37,14 +39,42 @@ def find(program: str, version: str | None = None) -> Path:
     return path
 
 
+def _build_old_gopls(package: str, version: str, path: Path) -> None:
+    """Build gopls v0.16.2, which `go install` cannot compile from Go 1.25 on.
+
+    One helper of that release reaches into token.FileSet's private layout, which changed. Go 1.25
+    added the same operation as a public method, so the vendored helper is pointed at it.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+
+        def go(*args: str) -> None:
+            subprocess.run(["go", *args], cwd=folder, check=True)
+
+        go("mod", "init", "build")
+        go("get", "-tool", f"{package}@{version}")
+        go("mod", "vendor")
+        helper = Path(folder, "vendor/golang.org/x/tools/internal/tokeninternal/tokeninternal.go")
+        source = re.sub(
+            r"(?ms)(^func AddExistingFiles[^\n]*\n).*?^}$",
+            r"\1\tfset.AddExistingFiles(files...)\n}\nvar _, _ = fmt.Sprint, sort.Slice",
+            helper.read_text(encoding="utf-8"),
+        )
+        helper.write_text(source, encoding="utf-8")
+        go("build", "-o", str(path), package)
+
+
 def install() -> None:
     """Build each pinned program that the cache lacks."""
     if shutil.which("go") is None:
         raise SystemExit("go is not on PATH; install Go 1.26 or newer from https://go.dev/dl/")
     for (program, version), package in PINNED.items():
         path = _path(program, version)
-        if not path.is_file():
-            print(f"installing {program} {version}", file=sys.stderr)
+        if path.is_file():
+            continue
+        print(f"installing {program} {version}", file=sys.stderr)
+        if (program, version) == ("gopls", "v0.16.2"):
+            _build_old_gopls(package, version, path)
+        else:
             subprocess.run(
                 ["go", "install", f"{package}@{version}"],
                 env={**os.environ, "GOBIN": str(path.parent)},

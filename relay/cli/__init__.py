@@ -1,0 +1,57 @@
+"""The `relay` command. A verb's module is imported only when that verb runs."""
+
+import importlib
+from pathlib import Path
+from typing import Any
+
+import click
+
+from relay.errors import RelayError
+
+__all__ = ["cli"]
+
+# verb -> the module of this package that defines a command of the same name
+_VERBS = {
+    "validate": "queries",
+    "scope": "queries",
+    "complete": "queries",
+    "type": "queries",
+    "serve": "serve",
+    "check": "conform",
+    "freeze": "conform",
+    "init": "conform",
+    "floor": "floor",
+}
+
+_EXAMPLES = """\b
+Examples:
+  relay validate pkg/a.go --content-from - < draft.go
+  relay validate pkg/a.go --edit 'Total(items)' 'Total(items, tax)'
+  relay type pkg/a.go --at 'cart.Total'
+  relay serve
+"""
+
+
+class _Verbs(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_VERBS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _VERBS:
+            return None
+        members = vars(importlib.import_module(f"{__name__}.{_VERBS[cmd_name]}")).values()
+        return next(m for m in members if isinstance(m, click.Command) and m.name == cmd_name)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except RelayError as error:
+            click.echo(f"relay: {error}", err=True)
+            ctx.exit(2)
+
+
+@click.group(cls=_Verbs, epilog=_EXAMPLES, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option("--root", type=click.Path(path_type=Path), help="The project's folder [default: .]")
+@click.version_option(package_name="gopls-relay", prog_name="relay")
+def cli(root: Path | None) -> None:
+    """Judge a Go edit before it is written, by asking the project's own gopls."""
