@@ -1,0 +1,160 @@
+"""Compares two transcripts by what the server said, not by when or in which order."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ._jsonrpc import dig, map_strings, pretty
+from ._meaning import DOCUMENT, essence, outcome, spelled
+from ._placeholders import percent_decode
+from ._profile import profile_named
+from ._rules import Rules
+from ._script import ANSWER, CHANGE, EXIT, PROGRESS, PUSH, REQUEST, Script, Step
+from ._textdiff import clip, unified
+from ._transcript import Transcript, read_transcript
+from ._types import Json, StrPath
+
+_PUBLISH = "textDocument/publishDiagnostics"
+_SHOWN_REQUESTS = ("workspace/applyEdit", "window/showDocument")
+_OPAQUE = ("result.resultId", "result.items.*.resultId")
+_SETS = (
+    "textDocument/references",
+    "textDocument/implementation",
+    "textDocument/documentHighlight",
+    "textDocument/foldingRange",
+    "workspace/symbol",
+)
+_SETS_IN_ITEMS = ("textDocument/diagnostic", "workspace/diagnostic", "textDocument/completion")
+
+
+@dataclass(frozen=True)
+class _Fact:
+    """Something that one transcript shows. An `optional` one is compared only if both show it."""
+
+    title: str
+    step: Step
+    value: Json = None
+    optional: bool = False
+
+
+def diff_transcripts(a: StrPath, b: StrPath, *, rules: Rules | None = None) -> list[str]:
+    """The differences in meaning between two transcripts, one readable text each.
+
+    What counts: the client's requests and changes, each answer, the diagnostics that stand at
+    each barrier (for a server with none, the last ones for each state), and the exit status.
+    """
+    return compare(read_transcript(a), read_transcript(b), rules or Rules())
+
+
+def compare(a: Transcript, b: Transcript, rules: Rules) -> list[str]:
+    rules = rules.with_header(a.header).with_header(b.header).with_header({"ignore": _OPAQUE})
+    old, new = _Reading(Script(a, rules)).facts, _Reading(Script(b, rules)).facts
+    differences = []
+    for key, was in old.items():
+        now = new.get(key)
+        if now is None:
+            if not was.optional:
+                differences.append(f"{a.where(was.step.entry)}: {was.title}: not in {b.name}")
+        elif spelled(was.value) != spelled(now.value):
+            here, there = a.where(was.step.entry), b.where(now.step.entry)
+            diff = unified(_text(was.value), _text(now.value), here, there)
+            differences.append(f"{was.title} differs\n{diff}")
+    differences += [
+        f"{b.where(now.step.entry)}: {now.title}: not in {a.name}"
+        for key, now in new.items()
+        if key not in old and not now.optional
+    ]
+    return differences
+
+
+class _Reading:
+    """The facts of one script, each under a key that the same fact has in another."""
+
+    def __init__(self, script: Script) -> None:
+        self.facts: dict[object, _Fact] = {}
+        self._script = script
+        self._profile = profile_named(script.transcript.header.get("profile"))
+        self._counts: dict[object, int] = {}
+        self._keys: dict[int, object] = {}
+        self._published: dict[str, Json] = {}
+        self._partial: dict[int, list[Json]] = {}
+        for step in script.steps:
+            self.facts.update(self._read(step))
+
+    def _numbered(self, key: object) -> object:
+        self._counts[key] = self._counts.get(key, 0) + 1
+        return key, self._counts[key]
+
+    def _read(self, step: Step) -> Iterator[tuple[object, _Fact]]:
+        body, rules = step.entry.body, self._script.rules
+        if step.role == REQUEST and step.key:
+            # Two clients' first words differ in many ways; show how, and still compare answers.
+            key = self._numbered("initialize" if step.method == "initialize" else step.key)
+            self._keys[step.index] = key
+            params = essence(body, rules)
+            yield key, _Fact(f"request {self._title(step)}", step, params, bool(step.cancel))
+            if step.answer is None and not step.cancel:
+                yield (key, ANSWER), _Fact(f"the answer to {self._title(step)}", step, "(none)")
+        elif step.role == CHANGE and step.key:
+            # Editors batch edits by the clock; the texts that matter are in the requests' keys.
+            batched = step.method == "textDocument/didChange" and step.key[0][0] == DOCUMENT
+            yield self._numbered(step.key), _Fact(self._title(step), step, optional=batched)
+        elif step.role == ANSWER and step.request and not step.request.was_cancelled:
+            yield from self._read_answer(step, step.request)
+        elif step.role == PROGRESS and step.request:
+            if dig(body, "params", "token") == dig(
+                step.request.entry.body, "params", "partialResultToken"
+            ):
+                self._partial.setdefault(step.request.index, []).append(
+                    dig(body, "params", "value")
+                )
+        elif step.role == PUSH and step.method == _PUBLISH:
+            yield from self._read_publish(step)
+        elif step.role == PUSH and step.method in _SHOWN_REQUESTS:
+            yield self._numbered(step.method), _Fact(step.method, step, essence(body, rules))
+        elif step.role == EXIT and step.entry.body >= 0:
+            yield EXIT, _Fact("the exit status", step, step.entry.body, optional=True)
+
+    def _read_answer(self, step: Step, request: Step) -> Iterator[tuple[object, _Fact]]:
+        key, title, optional = self._keys[request.index], self._title(request), bool(request.cancel)
+        value = outcome(step.method, step.entry.body, self._script.rules)
+        result = value.get("result")
+        if step.method in _SETS:
+            value = {**value, "result": _as_set(result)}
+        elif step.method in _SETS_IN_ITEMS and isinstance(result, dict) and "items" in result:
+            value = {"result": {**result, "items": _as_set(result["items"])}}
+        elif step.method == "initialize" and isinstance(info := dig(result, "serverInfo"), dict):
+            brief = {**info, "version": self._profile.version(info)}
+            value = {"result": {**result, "serverInfo": brief}}
+        if request.index in self._partial:
+            value["partial results"] = self._partial.pop(request.index)
+        yield (key, ANSWER), _Fact(f"the answer to {title}", step, value, optional)
+        if self._profile.is_barrier(request.entry.body):
+            standing = {uri: found for uri, found in self._published.items() if found}
+            yield (key, _PUBLISH), _Fact(f"what is published at {title}", step, standing, optional)
+
+    def _read_publish(self, step: Step) -> Iterator[tuple[object, _Fact]]:
+        params = essence(step.entry.body, self._script.rules)
+        uri, found = percent_decode(str(dig(params, "uri"))), dig(params, "diagnostics") or []
+        self._published[uri] = _as_set(found)
+        if self._profile.publishes_once:
+            fact = _Fact(f"what is published for {uri}", step, _as_set(found), optional=True)
+            yield (_PUBLISH, uri, step.state), fact
+            if found:
+                yield (_PUBLISH, uri), _Fact(f"diagnostics for {uri}", step)
+
+    def _title(self, step: Step) -> str:
+        params = essence(step.entry.body, self._script.rules)
+        uri, position = dig(params, "textDocument", "uri"), dig(params, "position")
+        if uri and position:
+            return f"{step.method} {uri} {dig(position, 'line')}:{dig(position, 'character')}"
+        if step.method == "initialize" or not params:
+            return step.method
+        return f"{step.method} {uri or dig(params, 'command') or clip(spelled(params), 80)}"
+
+
+def _as_set(items: Json) -> Json:
+    return sorted(items, key=spelled) if isinstance(items, list) else items
+
+
+def _text(value: Json) -> str:
+    return pretty(map_strings(value, lambda s: percent_decode(s) if s.startswith("file:/") else s))

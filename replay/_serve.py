@@ -1,0 +1,104 @@
+"""`replay serve`: a player on standard input and output."""
+
+# pathlib is slow to import, and this module is on the way to the first answer.
+# ruff: noqa: PTH
+from __future__ import annotations
+
+import os
+import time
+
+from ._events import Event, Exit, Note, Problem, Send, Sleep, Write
+from ._faults import Saboteur
+from ._jsonrpc import decode_object, encode
+from ._player import Player
+from ._script import Script
+from ._stdio import read_some, say, use_binary_streams, write_all
+from ._transcript import read_transcript
+from .framing import FrameDecoder, FramingError, encode_frame
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator
+
+    from ._rules import Rules
+
+MISMATCH_STATUS = 1
+
+
+def serve(
+    transcript: str,
+    *,
+    root: str | None,
+    rules: Rules,
+    faults: Iterable[str] = (),
+    strict: bool = False,
+    on_problem: Callable[[str], None] | None = None,
+) -> int:
+    """Play a transcript's server until the client is done. Return the exit status."""
+    saboteur = Saboteur(faults)
+    script = Script(read_transcript(transcript), rules)
+    player = Player(script, root and os.path.abspath(root), strict=strict)
+    use_binary_streams()
+    if strict:
+        _end_input_on_sigterm()
+    failed = False
+    for events in _converse(player, saboteur):
+        output: list[bytes] = []
+        for event in events:
+            if isinstance(event, Send):
+                output.append(encode_frame(encode(event.message)))
+            elif isinstance(event, Write):
+                output.append(event.data)
+            elif isinstance(event, (Note, Problem)):
+                if isinstance(event, Problem):
+                    failed = True
+                    if on_problem:
+                        on_problem(event.text)
+                say(event.text)
+            elif isinstance(event, Sleep):
+                _flush(output)
+                time.sleep(event.seconds)
+            elif isinstance(event, Exit):
+                write_all(2, event.stderr.encode(errors="backslashreplace"))
+                _flush(output)
+                return MISMATCH_STATUS if failed else event.status
+        _flush(output)
+    raise AssertionError("a conversation ends with Exit")
+
+
+def _flush(output: list[bytes]) -> None:
+    write_all(1, b"".join(output))
+    output.clear()
+
+
+def _converse(player: Player, saboteur: Saboteur) -> Iterator[list[Event]]:
+    yield player.start()
+    try:
+        for body in _frames():
+            try:
+                message = decode_object(body)
+            except ValueError as error:
+                yield player.refuse(str(error))
+            else:
+                yield saboteur.receive(message, player.receive)
+    except FramingError as error:
+        yield [Problem(f"the client broke the framing: {error}")]
+    yield player.finish()
+
+
+def _frames() -> Iterator[bytes]:
+    """A client that is killed in the middle of a frame has simply ended its input."""
+    decoder = FrameDecoder()
+    while data := read_some(0):
+        try:
+            yield from decoder.feed(data)
+        except FramingError as error:
+            yield from error.frames
+            raise
+
+
+def _end_input_on_sigterm() -> None:
+    """Many clients stop their server by signal; strict mode must still get to report."""
+    import signal
+
+    signal.signal(signal.SIGTERM, lambda *_: os.dup2(os.open(os.devnull, os.O_RDONLY), 0))

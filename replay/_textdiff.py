@@ -1,0 +1,35 @@
+"""Unified diffs of a size that a person reads."""
+
+import difflib
+from itertools import islice, takewhile
+
+_MAX_LINES = 60
+_MAX_WIDTH = 240
+_MAX_COMPARED = 2000  # difflib is quadratic on repetitive text such as JSON
+_CONTEXT = 3
+
+
+def unified(old: str, new: str, old_name: str, new_name: str) -> str:
+    before, after = _lines(old), _lines(new)
+    same = sum(
+        1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(before, after, strict=False))
+    )
+    skipped = max(same - _CONTEXT, 0) if max(len(before), len(after)) > _MAX_COMPARED else 0
+    window = slice(skipped, skipped + _MAX_COMPARED)
+    note = f"(from line {skipped + 1})" if skipped else ""
+    diff = difflib.unified_diff(
+        before[window], after[window], old_name, new_name, note, note, _CONTEXT, lineterm=""
+    )
+    lines = [clip(line, _MAX_WIDTH) for line in islice(diff, _MAX_LINES + 1)]
+    if len(lines) > _MAX_LINES:
+        lines[-1] = "... (more differences follow)"
+    return "\n".join(lines)
+
+
+def _lines(text: str) -> list[str]:
+    """Lines in which a carriage return or a missing last newline can be seen."""
+    return text.replace("\r", "\\r").split("\n") if text else []
+
+
+def clip(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 3] + "..."

@@ -1,0 +1,127 @@
+"""The sessions behind transcripts/samples, as an editor's steps on a small Go module."""
+
+import os
+from pathlib import Path
+from urllib.parse import unquote
+
+from tests.replay.client import Client
+
+SAMPLES = Path(__file__).parents[2] / "transcripts" / "samples"
+
+MAIN = """package main
+
+import "fmt"
+
+// Greeting is said <b>first</b> 👋 to ${USER}.
+const Greeting = "hello"
+
+func main() {
+	fmt.Println(Greeting, count())
+}
+"""
+EDITED = MAIN.replace('"hello"', '"héllo 🌍"')
+BROKEN = MAIN.replace('"hello"', "missing")
+COUNT = "package main\n\nfunc count() int { return 1 }\n"
+
+ON_PRINTLN = {"line": 8, "character": 6}
+ON_GREETING = {"line": 8, "character": 14}
+ON_COUNT = {"line": 8, "character": 24}
+THE_LITERAL = {"start": {"line": 5, "character": 17}, "end": {"line": 5, "character": 24}}
+
+
+def make_module(root):
+    root.mkdir(parents=True, exist_ok=True)
+    (root / "go.mod").write_text("module example.com/hello\n\ngo 1.21\n")
+    (root / "main.go").write_text(MAIN, encoding="utf-8")
+    (root / "count+é.go").write_text(COUNT)
+    return root
+
+
+class Editor(Client):
+    def __init__(self, command, root, **options):
+        super().__init__(command, **options)
+        self.root = root
+        self.uri = (root / "main.go").as_uri()
+        self.version = 0
+
+    def initialize(self, **changes):
+        params = {
+            "processId": os.getpid(),
+            "clientInfo": {"name": "stories", "version": "1"},
+            "rootUri": self.root.as_uri(),
+            "workspaceFolders": [{"uri": self.root.as_uri(), "name": self.root.name}],
+            "capabilities": {
+                "window": {"workDoneProgress": True},
+                "workspace": {"configuration": True},
+            },
+            "initializationOptions": {"diagnosticsTrigger": "Save", "pullDiagnostics": True},
+        }
+        return self.ask("initialize", {**params, **changes})
+
+    def begin(self, **changes):
+        assert "result" in self.initialize(**changes)
+        self.notify("initialized", {})
+        self.until(lambda m: m.get("method") == "$/progress" and is_end(m))
+        return self
+
+    def open(self, text=MAIN, uri=None):
+        self.version += 1
+        document = {"uri": uri or self.uri, "languageId": "go", "version": self.version}
+        self.notify("textDocument/didOpen", {"textDocument": {**document, "text": text}})
+
+    def change(self, text, span=None):
+        self.version += 1
+        change = {"text": text, **({"range": span} if span else {})}
+        document = {"uri": self.uri, "version": self.version}
+        self.notify(
+            "textDocument/didChange", {"textDocument": document, "contentChanges": [change]}
+        )
+
+    def at(self, position):
+        return {"textDocument": {"uri": self.uri}, "position": position}
+
+    def hover(self, position=ON_GREETING):
+        return self.ask("textDocument/hover", self.at(position))
+
+    def hover_text(self, position=ON_GREETING):
+        return self.hover(position)["result"]["contents"]["value"]
+
+    def definition(self, position):
+        return self.ask("textDocument/definition", self.at(position))["result"][0]["uri"]
+
+    def diagnose(self, **extra):
+        """The messages that stand for main.go once gopls has looked at everything."""
+        command = {"command": "gopls.diagnose_files", "arguments": [{"Files": [self.uri]}]}
+        assert "error" not in self.ask("workspace/executeCommand", {**command, **extra})
+        return [found["message"] for found in self.published[unquote(self.uri)]["diagnostics"]]
+
+    def end(self):
+        self.ask("shutdown")
+        self.notify("exit")
+        return self.finish()
+
+
+def is_end(progress):
+    return progress["params"]["value"]["kind"] == "end"
+
+
+def hover_and_edit(editor):
+    editor.begin().open()
+    seen = {"before": editor.hover_text(), "count": editor.hover_text(ON_COUNT)}
+    seen["defined in"] = editor.definition(ON_COUNT)
+    editor.change('"héllo 🌍"', THE_LITERAL)
+    seen["after"] = editor.hover_text()
+    seen["status"] = editor.end()[0]
+    return seen
+
+
+def break_and_fix(editor):
+    editor.begin().open()
+    editor.open(COUNT, (editor.root / "count+é.go").as_uri())
+    seen = [editor.diagnose()]
+    editor.change(BROKEN)
+    seen.append(editor.diagnose(workDoneToken="mine"))
+    editor.change(MAIN)
+    seen.append(editor.diagnose())
+    assert editor.end()[0] == 0
+    return seen

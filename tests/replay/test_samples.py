@@ -1,0 +1,35 @@
+"""The scenarios that `tools/record` turns into transcripts/samples."""
+
+from urllib.parse import unquote
+
+import pytest
+
+from tests.replay import stories
+from tools import toolchain
+
+
+@pytest.fixture
+def editor(double, tmp_path):
+    root = stories.make_module(tmp_path / "my módule+1")
+    server = double("samples", root, lambda: toolchain.find("gopls", "v0.20.0"))
+    with stories.Editor([server], root, cwd=root) as editor:
+        yield editor
+
+
+def test_hover_and_edit(editor):
+    seen = stories.hover_and_edit(editor)
+    assert '= "hello"' in seen["before"]
+    assert "${USER}" in seen["before"].replace("\\", "")
+    assert '= "héllo 🌍"' in seen["after"]
+    assert unquote(seen["defined in"]) == f"file://{editor.root}/count+é.go"
+    assert seen["status"] == 0
+
+
+def test_break_and_fix(editor):
+    assert stories.break_and_fix(editor) == [[], ["undefined: missing"], []]
+
+
+def test_standard_library(editor):
+    editor.begin().open()
+    assert editor.definition(stories.ON_PRINTLN).endswith("/src/fmt/print.go")
+    assert editor.end()[0] == 0
