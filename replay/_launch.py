@@ -1,7 +1,7 @@
 """What a shim runs: one launch of the recorder or the replay server, as its folder says."""
 
 # pathlib is slow to import, and this module is on the way to the first answer.
-# ruff: noqa: PTH
+# ruff: noqa: PTH110, PTH118, PTH123
 from __future__ import annotations
 
 import gc

@@ -1,7 +1,7 @@
 """Swaps what belongs to one machine, such as the workspace root, for `${NAME}` and back."""
 
 # pathlib is slow to import, and this module is on the way to the first answer.
-# ruff: noqa: PTH
+# ruff: noqa: PTH111, PTH118
 from __future__ import annotations
 
 import os

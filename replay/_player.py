@@ -5,7 +5,7 @@ that has not arrived. What comes out depends only on the order of what goes in.
 """
 
 # pathlib is slow to import, and this module is on the way to the first answer.
-# ruff: noqa: PTH
+# ruff: noqa: PTH109
 from __future__ import annotations
 
 import os

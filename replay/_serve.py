@@ -1,7 +1,7 @@
 """`replay serve`: a player on standard input and output."""
 
 # pathlib is slow to import, and this module is on the way to the first answer.
-# ruff: noqa: PTH
+# ruff: noqa: PTH100
 from __future__ import annotations
 
 import os

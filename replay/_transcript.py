@@ -1,7 +1,7 @@
 """The transcript format, as docs/transcript-format.md describes it."""
 
 # pathlib is slow to import, and this module is on the way to the first answer.
-# ruff: noqa: PTH
+# ruff: noqa: PTH122, PTH123
 from __future__ import annotations
 
 import os
