@@ -16,6 +16,9 @@ NEWEST_GOPLS = GOPLS_VERSIONS[-1]
 # (program, version) -> the Go package that builds it
 PINNED = {
     **{("gopls", version): "golang.org/x/tools/gopls" for version in GOPLS_VERSIONS},
+    ("staticcheck", "v0.8.2"): "honnef.co/go/tools/cmd/staticcheck",
+    ("exhaustive", "v0.17.1"): "github.com/nishanths/exhaustive/cmd/exhaustive",
+    ("gremlins", "v0.6.0"): "github.com/go-gremlins/gremlins/cmd/gremlins",
 }
 
 

@@ -1,0 +1,102 @@
+"""`relay check` and `relay freeze`: the whole project, judged against its baseline."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from relay.discipline import baseline, paths, rules
+from relay.discipline.errors import ProjectError, did_you_mean
+from relay.discipline.findings import Finding
+from relay.discipline.project import Judgement, Project
+from relay.discipline.session import CONFIG_FILE, Json
+from relay.discipline.tree import write_whole
+
+INACTIVE = f"there is no {CONFIG_FILE}, so no rule is on; `relay init` proposes one"
+
+
+@dataclass(frozen=True)
+class Report:
+    files: int = 0
+    rules: dict[str, str] = field(default_factory=dict)  # those that were on, with summaries
+    findings: list[Finding] = field(default_factory=list)
+    stale: list[str] = field(default_factory=list)  # baseline entries that match nothing
+    errors: list[str] = field(default_factory=list)  # what could not be checked
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def new(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.status == "new"]
+
+    @property
+    def verdict(self) -> str:
+        return "fail" if self.new else "unknown" if self.errors else "pass"
+
+    def to_json(self) -> Json:
+        return {
+            "verdict": self.verdict,
+            "files": self.files,
+            "rules": list(self.rules),
+            "findings": [finding.to_json() for finding in self.findings],
+            "stale": self.stale,
+            "errors": self.errors,
+            "warnings": self.warnings,
+        }
+
+
+def check(
+    project: Project, baseline_file: str = baseline.DEFAULT_FILE, scopes: Sequence[str] = ()
+) -> Report:
+    """Judge the files below `scopes`, or all of them."""
+    if not project.active:
+        return Report(warnings=[INACTIVE])
+    frozen = project.read_baseline(baseline_file)
+    judgement, errors = _judge(project, frozen, scopes)
+    partial = {record.file for record in judgement.records if record.problems}
+    stale = []
+    for entry in (Counter(frozen.entries) - judgement.used).elements():
+        file, cell = baseline.place(entry)
+        if file not in partial and _in_scope(file or project.layout.cell_folder(cell), scopes):
+            stale.append(baseline.describe(entry))
+    mounted = rules.mounted(project.config)
+    files = len(judgement.records)
+    return Report(files, mounted, judgement.findings, stale, errors, judgement.warnings)
+
+
+def freeze(project: Project, baseline_file: str = baseline.DEFAULT_FILE) -> Report:
+    """Replace the baseline with the live findings, unless some could have been missed."""
+    judgement, errors = _judge(project, baseline.Baseline(), ())
+    if errors:
+        raise ProjectError("\n".join([*errors, f"{baseline_file} was left as it was"]))
+    write_whole(project.tree.root / baseline_file, baseline.render(judgement.findings))
+    return Report(findings=judgement.findings, warnings=judgement.warnings)
+
+
+def _judge(
+    project: Project, frozen: baseline.Baseline, scopes: Sequence[str]
+) -> tuple[Judgement, list[str]]:
+    sources = project.sources()
+    if not sources:
+        raise ProjectError(
+            f"no Go file is left to check; look at go.roots and the exclusions in {CONFIG_FILE}"
+        )
+    folders = {paths.parent(file) for file in sources}
+    for scope in scopes:
+        if not any(paths.is_in(file, scope) for file in sources):
+            raise ProjectError(
+                f"no checked file is in {scope}{did_you_mean(scope, folders)}; "
+                "name a folder or a Go file, from the project's root"
+            )
+    files = sorted(file for file in {*sources, *project.suppressed[0]} if _in_scope(file, scopes))
+    judgement = project.judge(files, frozen)
+    units = {name for folder in folders for name in project.config.unit_names(folder)}
+    phantoms = [
+        f"{CONFIG_FILE}: go.{key} names {unit}, which has no Go file to check"
+        f"{did_you_mean(unit, units - listed)}; correct it or remove it"
+        for key, listed in (("gated", project.config.gated), ("exempt", project.config.exempt))
+        for unit in sorted(listed - units)
+    ]
+    return judgement, phantoms + judgement.errors
+
+
+def _in_scope(path: str, scopes: Sequence[str]) -> bool:
+    return not scopes or any(paths.is_in(path, scope) for scope in scopes)

@@ -1,0 +1,109 @@
+"""Reading TOML and JSON that people write, with errors that name the key and the fix."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import orjson
+
+from relay.discipline import paths
+from relay.discipline.errors import ProjectError, did_you_mean
+
+
+def parse_toml(file: str, text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise ProjectError(f"{file} is nested too deeply; flatten it") from None
+    except ValueError as error:
+        raise ProjectError(f"{file} is not valid TOML: {error}; correct that line") from None
+
+
+def parse_json(file: str, text: str, fix: str) -> Any:
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        raise ProjectError(f"{file} is not valid JSON: {error}; {fix}") from None
+
+
+class Table:
+    """One table of a document. Keys may be in any letter case; `keys=None` admits unknown ones."""
+
+    def __init__(
+        self, file: str, values: Mapping[str, Any], keys: Sequence[str] | None, prefix: str = ""
+    ) -> None:
+        self._file = file
+        self._prefix = prefix
+        self._values: dict[str, Any] = {}
+        for key, value in values.items():
+            if keys is not None and key.lower() not in keys:
+                hint = did_you_mean(key, keys)
+                raise self.error(key, f"is not a known key{hint}; the keys are {', '.join(keys)}")
+            if key.lower() in self._values:
+                raise self.error(key, "is given twice; keep one")
+            self._values[key.lower()] = value
+
+    def error(self, key: str, problem: str) -> ProjectError:
+        return ProjectError(f"{self._file}: {self._prefix}{key} {problem}")
+
+    def get(self, key: str) -> Any:
+        return self._values.get(key)
+
+    def integer(self, key: str, default: int, least: int) -> int:
+        value = self._values.get(key, default)
+        if isinstance(value, bool) or not isinstance(value, int) or value < least:
+            raise self._wrong(key, f"a whole number from {least}, such as {key} = {default}")
+        return value
+
+    def text(self, key: str, default: str | None = None) -> str:
+        value = self._values.get(key, default)
+        if not isinstance(value, str) or not value.strip():
+            raise self._wrong(key, "some text in quotes")
+        return value.strip()
+
+    def choice(self, key: str, choices: Sequence[str]) -> str:
+        value = self.text(key).lower()
+        if value not in choices:
+            hint = did_you_mean(value, choices)
+            raise self.error(key, f"is {value!r}{hint}; write one of {', '.join(choices)}")
+        return value
+
+    def texts(self, key: str, default: Sequence[str] = ()) -> tuple[str, ...]:
+        values = self._values.get(key, list(default))
+        if not isinstance(values, list) or not all(isinstance(v, str) and v for v in values):
+            example = values if isinstance(values, str) and values else "text"
+            raise self._wrong(key, f'a list of texts, such as ["{example}"]')
+        return tuple(values)
+
+    def path(self, key: str) -> str | None:
+        return self._inside(key, self.text(key)) if key in self._values else None
+
+    def paths(self, key: str, default: Sequence[str] = ()) -> tuple[str, ...]:
+        return tuple(self._inside(key, value) for value in self.texts(key, default))
+
+    def table(self, key: str, keys: Sequence[str]) -> "Table":
+        value = self._values.get(key, {})
+        if not isinstance(value, dict):
+            raise self._wrong(key, f"a table, under a [{key}] line")
+        return Table(self._file, value, keys, f"{self._prefix}{key}.")
+
+    def tables(self, key: str, keys: Sequence[str] | None) -> list["Table"]:
+        values = self._values.get(key, [])
+        if not isinstance(values, list) or not all(isinstance(v, dict) for v in values):
+            raise self._wrong(
+                key, "a list of tables" + (f" with {', '.join(keys)}" if keys else "")
+            )
+        prefix = f"{self._prefix}{key}"
+        return [Table(self._file, v, keys, f"{prefix}[{i}].") for i, v in enumerate(values, 1)]
+
+    def _inside(self, key: str, value: str) -> str:
+        path = paths.clean(value)
+        if paths.leaves_root(path) or "\0" in path:
+            raise self.error(
+                key, f"names {value!r}; write a path inside the project, from its root"
+            )
+        return path
+
+    def _wrong(self, key: str, wanted: str) -> ProjectError:
+        found = f"{self._values[key]!r:.80}" if key in self._values else "missing"
+        return self.error(key, f"is {found}; write {wanted}")

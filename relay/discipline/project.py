@@ -1,0 +1,182 @@
+"""The one engine behind validate, check and the floor: a project's files, judged by the rules."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from relay.discipline import baseline, config, paths, rules, suppressions
+from relay.discipline.baseline import Baseline
+from relay.discipline.errors import ProjectError, did_you_mean
+from relay.discipline.facts import Declaration, Facts, Record
+from relay.discipline.findings import Finding
+from relay.discipline.layout import Layout, Module
+from relay.discipline.session import CONFIG_FILE, Json, Overlays
+from relay.discipline.tree import Disk, Tree
+
+T = TypeVar("T")
+
+_MODULE = re.compile(r'(?m)^\s*module\s*\(?\s*"?([^\s")]+)')
+
+
+class Engine:
+    """What outlives a query: the extractor, and what was read and parsed."""
+
+    def __init__(self, root: Path, env: Mapping[str, str]) -> None:
+        self.disk = Disk(root)
+        self.facts = Facts(env)
+        self._parsed: dict[tuple[str, str], tuple[str, Any]] = {}
+
+    def project(self, overlays: Overlays | None = None) -> "Project":
+        """The project as it is now. Raises `ProjectError` for a bad conform.toml."""
+        return Project(self, Tree(self.disk, overlays or {}))
+
+    def parsed(self, kind: str, file: str, text: str, parse: Callable[[str], T]) -> T:
+        """`parse(text)`, computed again only when the file's text changes."""
+        known = self._parsed.get((kind, file))
+        if known is None or known[0] != text:
+            known = self._parsed[kind, file] = text, parse(text)
+        value: T = known[1]
+        return value
+
+    def close(self) -> None:
+        self.facts.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+@dataclass(frozen=True)
+class Judgement:
+    records: list[Record]
+    findings: list[Finding]  # sorted; a cell's may stand in a file that was not asked about
+    used: Counter[baseline.Entry]  # the baseline's entries that froze a finding
+    errors: list[str]  # what could not be checked, with the fix
+    warnings: list[str]
+
+
+class Project:
+    """One state of the project. Without a conform.toml it is not `active`, and has the defaults."""
+
+    def __init__(self, engine: Engine, tree: Tree) -> None:
+        self._engine = engine
+        self.tree = tree
+        text = tree.text(CONFIG_FILE)
+        self.active = text is not None
+        self.config = engine.parsed("config", CONFIG_FILE, text or "", config.parse)
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.config, self.module_of(self.config.cells_dir or "."))
+
+    def module_of(self, folder: str) -> Module | None:
+        while (text := self.tree.text(paths.join(folder, "go.mod"))) is None and folder != ".":
+            folder = paths.parent(folder)
+        match = _MODULE.search(text or "")
+        return Module(folder, match[1]) if match else None
+
+    def sources(self, folder: str | None = None) -> list[str]:
+        """The files that the rules apply to, below a folder or else everywhere; sorted."""
+        tops = [folder] if folder else map(config.root_folder, self.config.roots)
+        found = {file for top in tops for file in self.tree.walk(top, self.config.skips)}
+        return sorted(filter(self.config.scans, found))
+
+    def package_files(self, folder: str) -> list[str]:
+        """The Go files directly in a folder, tests aside."""
+        return [f for f in self.tree.files(folder) if f.endswith(".go") and f[-8:] != "_test.go"]
+
+    def records(self, files: Iterable[str]) -> list[Record]:
+        return self._engine.facts.records(self.tree, files, self.config.invariant_markers)
+
+    def declarations(self, files: Iterable[str]) -> list[Declaration]:
+        return self._engine.facts.declarations(self.tree, files)
+
+    def locate(self, file: str, line: int, character: int) -> Json:
+        return self._engine.facts.locate(self.tree, file, line, character)
+
+    def read_baseline(self, file: str = baseline.DEFAULT_FILE) -> Baseline:
+        if (text := self.tree.text(file)) is None:
+            return Baseline()
+        return self._engine.parsed("baseline", file, text, lambda t: baseline.parse(file, t))
+
+    def judge(self, files: Collection[str], frozen: Baseline) -> Judgement:
+        """Apply every rule to the files, which may be deleted or of any kind."""
+        scanned = [file for file in files if self.config.scans(file)]
+        records = self.records(scanned)
+        found = [finding for record in records for finding in rules.of_file(record, self.layout)]
+        for cell in sorted({cell for file in scanned if (cell := self.config.cell_of(file))}):
+            folder = self.layout.cell_folder(cell)
+            if self.config.is_gated(folder):
+                found += rules.of_cell(cell, self.records(self.sources(folder)))
+        suppressed, warnings = self.suppressed
+        found += suppressions.findings(s for file in files for s in suppressed.get(file, ()))
+        findings, used = frozen.apply(sorted(found, key=Finding.order))
+        errors = [problem for record in records for problem in record.problems]
+        errors += self._unclassified({paths.parent(record.file) for record in records})
+        misspelt, absent = self._missing_folders()
+        return Judgement(records, findings, used, errors + misspelt, warnings + absent)
+
+    @cached_property
+    def suppressed(self) -> tuple[dict[str, list[suppressions.Suppressed]], list[str]]:
+        """The suppressed results of `sarif_reports` by file, and a warning for each bad report."""
+        by_file, warnings = defaultdict(list), []
+        for named in self.config.sarif_reports:
+            reports = [named]
+            if self.tree.is_folder(named):
+                inside = self.tree.walk(named, lambda _: False)
+                reports = sorted(f for f in inside if f.lower().endswith((".sarif", ".json")))
+            for report in reports:
+                try:
+                    for result in self._report(report):
+                        by_file[result.file].append(result)
+                except ProjectError as error:
+                    warnings.append(f"{suppressions.RULE} skipped a report: {error}")
+        return by_file, warnings
+
+    def _report(self, file: str) -> list[suppressions.Suppressed]:
+        if (text := self.tree.text(file)) is None:
+            raise ProjectError(f"{file} does not exist; run the tool that writes it")
+        root = self.tree.root.as_posix()
+        return self._engine.parsed("sarif", file, text, lambda t: suppressions.parse(file, t, root))
+
+    def _unclassified(self, folders: Iterable[str]) -> list[str]:
+        gated, exempt = self.config.gated, self.config.exempt
+        loose = sorted(
+            folder
+            for folder in folders
+            if not any(name in gated or name in exempt for name in self.config.unit_names(folder))
+        )
+        if not loose:
+            return []
+        named = ", ".join(loose[:10]) + (f" and {len(loose) - 10} more" if loose[10:] else "")
+        return [
+            f"{CONFIG_FILE} has neither gated nor exempted {named}; add each package to go.gated, "
+            "or to [[go.exempt]] with a reason"
+        ]
+
+    def _missing_folders(self) -> tuple[list[str], list[str]]:
+        """Named folders that are not there: errors if misspelt, else warnings (not made yet)."""
+        named = [("roots", config.root_folder(root)) for root in self.config.roots]
+        named += [(k, getattr(self.config, k)) for k in ("cells_dir", "seams_pkg", "registry_pkg")]
+        errors: list[str] = []
+        warnings: list[str] = []
+        for key, folder in named:
+            if folder is None or self.tree.is_folder(folder):
+                continue
+            missing = folder
+            while not self.tree.is_folder(paths.parent(missing)):
+                missing = paths.parent(missing)
+            hint = did_you_mean(
+                paths.name(missing), self.tree.listing(paths.parent(missing)).folders
+            )
+            (errors if hint else warnings).append(
+                f"{CONFIG_FILE}: go.{key} names {folder}, which is not a folder{hint}; "
+                "correct it or create the folder"
+            )
+        return errors, warnings
