@@ -1,6 +1,5 @@
 """The `replay` command."""
 
-import gc
 import sys
 
 
@@ -22,7 +21,6 @@ def _serve_directly(arguments: list[str]) -> bool:
             return False
     if transcript.startswith("-"):
         return False
-    gc.disable()  # parsed JSON has no cycles, and collecting a large transcript is superlinear
     from ._errors import ReplayError
     from ._rules import Rules
     from ._serve import serve

@@ -13,7 +13,7 @@ from ._textdiff import clip, unified
 from ._transcript import Transcript, read_transcript
 from ._types import Json, StrPath
 
-_PUBLISH = "textDocument/publishDiagnostics"
+PUBLISH = "textDocument/publishDiagnostics"
 _SHOWN_REQUESTS = ("workspace/applyEdit", "window/showDocument")
 _OPAQUE = ("result.resultId", "result.items.*.resultId")
 _SETS = (
@@ -36,18 +36,27 @@ class _Fact:
     optional: bool = False
 
 
-def diff_transcripts(a: StrPath, b: StrPath, *, rules: Rules | None = None) -> list[str]:
+def diff_transcripts(
+    a: StrPath, b: StrPath, *, rules: Rules | None = None, published: bool = False
+) -> list[str]:
     """The differences in meaning between two transcripts, one readable text each.
 
     What counts: the client's requests and changes, each answer, the diagnostics that stand at
     each barrier (for a server with none, the last ones for each state), and the exit status.
+    What gopls pushes away from a barrier depends on timing, and counts only with `published`.
     """
-    return compare(read_transcript(a), read_transcript(b), rules or Rules())
+    return compare(read_transcript(a), read_transcript(b), rules or Rules(), published=published)
 
 
-def compare(a: Transcript, b: Transcript, rules: Rules) -> list[str]:
-    rules = rules.with_header(a.header).with_header(b.header).with_header({"ignore": _OPAQUE})
-    old, new = _Reading(Script(a, rules)).facts, _Reading(Script(b, rules)).facts
+def trusts_pushes(transcript: Transcript, published: bool) -> bool:
+    """Whether diagnostics that are published away from a barrier are compared."""
+    return published or profile_named(transcript.header.get("profile")).publishes_once
+
+
+def compare(a: Transcript, b: Transcript, rules: Rules, *, published: bool) -> list[str]:
+    rules = Rules(ignore=_OPAQUE).merged(rules).with_header(a.header).with_header(b.header)
+    pushes = trusts_pushes(a, published) and trusts_pushes(b, published)
+    old, new = (_Reading(Script(one, rules), pushes).facts for one in (a, b))
     differences = []
     for key, was in old.items():
         now = new.get(key)
@@ -69,7 +78,9 @@ def compare(a: Transcript, b: Transcript, rules: Rules) -> list[str]:
 class _Reading:
     """The facts of one script, each under a key that the same fact has in another."""
 
-    def __init__(self, script: Script) -> None:
+    def __init__(self, script: Script, pushes: bool) -> None:
+        self._pushes = pushes
+        self._versions: dict[str, Json] = {}
         self.facts: dict[object, _Fact] = {}
         self._script = script
         self._profile = profile_named(script.transcript.header.get("profile"))
@@ -95,6 +106,7 @@ class _Reading:
             if step.answer is None and not step.cancel:
                 yield (key, ANSWER), _Fact(f"the answer to {self._title(step)}", step, "(none)")
         elif step.role == CHANGE and step.key:
+            self._versions[step.key[0][1]] = dig(body, "params", "textDocument", "version")
             # Editors batch edits by the clock; the texts that matter are in the requests' keys.
             batched = step.method == "textDocument/didChange" and step.key[0][0] == DOCUMENT
             yield self._numbered(step.key), _Fact(self._title(step), step, optional=batched)
@@ -107,7 +119,7 @@ class _Reading:
                 self._partial.setdefault(step.request.index, []).append(
                     dig(body, "params", "value")
                 )
-        elif step.role == PUSH and step.method == _PUBLISH:
+        elif step.role == PUSH and step.method == PUBLISH:
             yield from self._read_publish(step)
         elif step.role == PUSH and step.method in _SHOWN_REQUESTS:
             yield self._numbered(step.method), _Fact(step.method, step, essence(body, rules))
@@ -130,17 +142,18 @@ class _Reading:
         yield (key, ANSWER), _Fact(f"the answer to {title}", step, value, optional)
         if self._profile.is_barrier(request.entry.body):
             standing = {uri: found for uri, found in self._published.items() if found}
-            yield (key, _PUBLISH), _Fact(f"what is published at {title}", step, standing, optional)
+            yield (key, PUBLISH), _Fact(f"what is published at {title}", step, standing, optional)
 
     def _read_publish(self, step: Step) -> Iterator[tuple[object, _Fact]]:
         params = essence(step.entry.body, self._script.rules)
         uri, found = percent_decode(str(dig(params, "uri"))), dig(params, "diagnostics") or []
         self._published[uri] = _as_set(found)
-        if self._profile.publishes_once:
+        version, current = dig(params, "version"), self._versions.get(uri)
+        if self._pushes and (version is None or current is None or version == current):
             fact = _Fact(f"what is published for {uri}", step, _as_set(found), optional=True)
-            yield (_PUBLISH, uri, step.state), fact
+            yield (PUBLISH, uri, step.state), fact
             if found:
-                yield (_PUBLISH, uri), _Fact(f"diagnostics for {uri}", step)
+                yield (PUBLISH, uri), _Fact(f"diagnostics for {uri}", step)
 
     def _title(self, step: Step) -> str:
         params = essence(step.entry.body, self._script.rules)

@@ -4,7 +4,6 @@
 # ruff: noqa: PTH110, PTH118, PTH123
 from __future__ import annotations
 
-import gc
 import os
 import sys
 
@@ -19,7 +18,6 @@ LAUNCH_PREFIX = "launch-"
 
 
 def main() -> None:
-    gc.disable()  # parsed JSON has no cycles, and collecting a large transcript is superlinear
     folder, *arguments = sys.argv[1:]
     launch, log = _claim_launch(folder)
 

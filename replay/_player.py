@@ -32,6 +32,7 @@ class Player:
         self._steps = script.steps
         self._root = root
         self._strict = strict
+        self._cut_off = script.transcript.cut_off
         self._placeholders = self._placeholders_for(root)
         self._matcher = Matcher(script)
         self._workspace = Workspace(script.rules)
@@ -48,7 +49,7 @@ class Player:
 
     def start(self) -> list[Event]:
         """What the server does before the client's first message."""
-        if self._script.transcript.cut_off:
+        if self._cut_off:
             self._events.append(Note(f"{self._explain().cut_off()}; replaying up to the cut"))
         return self._run()
 
@@ -79,7 +80,7 @@ class Player:
         """What the server does at `exit` or the end of input."""
         self._report_unused()
         last = self._steps[-1].entry if self._steps else None
-        ended = any(step.role == END and step.entry.body != "signal" for step in self._steps[-64:])
+        ended = any(s.role == END and s.entry.body != "signal" for s in reversed(self._steps))
         if last and last.kind == "exit" and ended:
             return [*self._take(), Exit(last.body, self._placeholders.reveal(last.stderr))]
         return [*self._take(), Exit(0)]
@@ -104,7 +105,7 @@ class Player:
         step = self._matcher.request(key)
         if step is None:
             self._answer_ahead(key, live, message)
-        elif step.answer is None and self._script.transcript.cut_off:
+        elif step.answer is None and self._cut_off:
             self._fail(live, f"{key[0]} has no recorded answer: {self._explain().cut_off()}")
         else:
             self._reach = max(self._reach, (step.answer or step).index)

@@ -13,6 +13,7 @@ from ._errors import ReplayError
 from ._files import absolute, replace_file
 from ._rules import Rules
 from ._scribe import Scribe, Splitter
+from ._server import start_server
 from ._stdio import read_some, say, use_binary_streams, write_all
 from ._transcript import CLIENT, SERVER, Entry, encode_transcript
 
@@ -38,13 +39,7 @@ def record(
         profile=profile,
     )
     use_binary_streams()
-    pipe = subprocess.PIPE
-    try:
-        server = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0)
-    except OSError as error:
-        raise ReplayError(
-            f"cannot start {command[0]}: {error.strerror}; install it or give its full path"
-        ) from None
+    server = start_server(command)
     try:
         journal = _Journal(Path(output), scribe)
     except ReplayError:

@@ -42,14 +42,19 @@ class Rules:
         self._ignored = [_parse_field(field) for field in self.ignore]
         self._redacted = [_parse_field(field) for field in self.redact]
 
+    def merged(self, other: Rules) -> Rules:
+        """Both sets of rules; `other` wins for a variable that both have."""
+        return Rules(
+            ignore=[*self.ignore, *other.ignore],
+            redact=[*self.redact, *other.redact],
+            drop=[*self.drop, *other.drop],
+            variables={**self.variables, **other.variables},
+        )
+
     def with_header(self, header: Message) -> Rules:
         """These rules and those that a transcript was recorded with."""
-        return Rules(
-            ignore=[*header.get("ignore", ()), *self.ignore],
-            redact=[*header.get("redact", ()), *self.redact],
-            drop=[*header.get("drop", ()), *self.drop],
-            variables=self.variables,
-        )
+        lists = {key: header.get(key, ()) for key in ("ignore", "redact", "drop")}
+        return Rules(**lists).merged(self)
 
     def drops(self, message: Message) -> bool:
         return "id" not in message and any(

@@ -4,6 +4,7 @@
 # ruff: noqa: PTH100
 from __future__ import annotations
 
+import gc
 import os
 import time
 
@@ -35,6 +36,7 @@ def serve(
     on_problem: Callable[[str], None] | None = None,
 ) -> int:
     """Play a transcript's server until the client is done. Return the exit status."""
+    gc.disable()  # the script lives until the process ends, and playing it makes no cycles
     saboteur = Saboteur(faults)
     script = Script(read_transcript(transcript), rules)
     player = Player(script, root and os.path.abspath(root), strict=strict)

@@ -69,8 +69,8 @@ class Transcript:
 
     @property
     def cut_off(self) -> bool:
-        """Whether the recording stopped before the server did."""
-        return not self.entries or self.entries[-1].kind != "exit"
+        """Whether the recording stopped before the session did."""
+        return not any(e.kind == "exit" or e.method == "exit" for e in reversed(self.entries))
 
     def where(self, entry: Entry) -> str:
         return f"{self.name}:{entry.line}"

@@ -1,0 +1,25 @@
+"""Starting a real server."""
+
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from ._errors import ReplayError
+from ._files import absolute
+
+
+def start_server(
+    command: Sequence[str], *, cwd: str | None = None, stderr: int | None = subprocess.PIPE
+) -> subprocess.Popen[bytes]:
+    """Run `command` on unbuffered pipes. A relative program is found from here, not from `cwd`."""
+    if cwd is not None and not Path(cwd).is_dir():
+        raise ReplayError(f"the root {cwd} is not a folder; give the workspace with --root")
+    program = str(command[0])
+    words = [program if Path(program).name == program else absolute(program), *command[1:]]
+    pipe = subprocess.PIPE
+    try:
+        return subprocess.Popen(words, stdin=pipe, stdout=pipe, stderr=stderr, cwd=cwd, bufsize=0)
+    except OSError as error:
+        raise ReplayError(
+            f"cannot start {program}: {error.strerror}; install it or give its full path"
+        ) from None

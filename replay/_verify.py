@@ -1,0 +1,258 @@
+"""`replay verify`: plays a transcript's client at a live server, and reports the drift."""
+
+import queue
+import subprocess
+import threading
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from pathlib import Path
+from typing import IO
+
+from ._diff import PUBLISH, compare, trusts_pushes
+from ._files import absolute, replace_file
+from ._jsonrpc import dig, encode, error_response, id_of, is_request
+from ._meaning import spelled
+from ._placeholders import Placeholders, percent_decode, values_for_replay
+from ._profile import profile_named
+from ._rules import Rules
+from ._scribe import Scribe, Splitter
+from ._script import ANSWER, END, PUSH, REPLY, Script, Step
+from ._server import start_server
+from ._stdio import read_some, write_all
+from ._transcript import (
+    CLIENT,
+    SERVER,
+    Entry,
+    encode_transcript,
+    parse_transcript,
+    read_transcript,
+)
+from ._types import Json, Message, StrPath
+from .framing import encode_frame
+
+_METHOD_NOT_FOUND = -32601
+
+
+def verify_transcript(
+    transcript: StrPath,
+    server: Sequence[str],
+    *,
+    root: StrPath = ".",
+    rules: Rules | None = None,
+    published: bool = False,
+    timeout: float = 60,
+    settle: float = 3,
+    output: StrPath | None = None,
+) -> list[str]:
+    """Send the recorded client's messages to `server`, and return how it differs now.
+
+    `root` must hold the files that the recording had. An answer is awaited for `timeout` seconds;
+    recorded diagnostics and progress, until the server has been silent for `settle` seconds.
+    `output` keeps the new session as a transcript. `published` is as in `diff_transcripts`.
+    """
+    recorded, folder = read_transcript(transcript), absolute(root)
+    script = Script(recorded, rules or Rules())
+    profile = profile_named(recorded.header.get("profile"))
+    given = {**profile.variables(), **script.rules.variables}
+    values = values_for_replay(recorded.header.get("variables", ()), given)
+    scribe = Scribe(
+        command=[Path(server[0]).name, *server[1:]],
+        root=folder,
+        fallback_root=folder,
+        rules=Rules(variables=values).merged(script.rules),
+        profile=profile.name or "none",
+    )
+    with start_server(server, cwd=folder, stderr=None) as process:
+        try:
+            peer = _Peer(process, scribe, Placeholders(folder, values))
+            awaits_published = trusts_pushes(recorded, published)
+            trouble = _Driver(script, peer, timeout, settle, awaits_published).run()
+        finally:
+            process.kill()
+    data = encode_transcript(scribe.header(), scribe.settled_entries())
+    if output is not None:
+        replace_file(Path(output), data)
+    if trouble:
+        return [trouble]
+    live = parse_transcript(data, str(output or "live"))
+    return compare(recorded, live, script.rules, published=published)
+
+
+class _Peer:
+    """The live server. Threads move its bytes, so that neither a full pipe nor silence blocks."""
+
+    def __init__(
+        self, process: subprocess.Popen[bytes], scribe: Scribe, placeholders: Placeholders
+    ) -> None:
+        self.gone = False
+        self._process = process
+        self._scribe = scribe
+        self._placeholders = placeholders
+        self._started = time.perf_counter()
+        self._inbox: queue.SimpleQueue[tuple[str, Json] | None] = queue.SimpleQueue()
+        self._outbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        threading.Thread(target=self._read, args=[process.stdout], daemon=True).start()
+        threading.Thread(target=self._write, args=[process.stdin], daemon=True).start()
+
+    def _read(self, stream: IO[bytes]) -> None:
+        splitter, descriptor = Splitter(), stream.fileno()
+        try:
+            while data := read_some(descriptor):
+                for found in splitter.feed(data):
+                    self._inbox.put(found)
+        except OSError:  # the session is over, and the pipe closed
+            pass
+        self._inbox.put(None)
+
+    def _write(self, stream: IO[bytes]) -> None:
+        while (data := self._outbox.get()) and not stream.closed:
+            write_all(stream.fileno(), data)
+        stream.close()
+
+    def _note(self, sender: str, kind: str, body: Json) -> None:
+        ms = round((time.perf_counter() - self._started) * 1000, 1)
+        self._scribe.add(Entry(sender, kind, deepcopy(body), ms))
+
+    def send(self, recorded: Message) -> None:
+        message = self._placeholders.reveal(recorded)
+        self._note(CLIENT, "message", message)
+        self._outbox.put(encode_frame(encode(message)))
+
+    def receive(self, seconds: float) -> Message | None:
+        """The next message, with placeholders; None after that much silence or at the end."""
+        while not self.gone:
+            try:
+                found = self._inbox.get(timeout=max(seconds, 0))
+            except queue.Empty:
+                break
+            self.gone = found is None
+            if found:
+                self._note(SERVER, *found)
+                if found[0] == "message":
+                    return dict(self._placeholders.hide(found[1]))
+        return None
+
+    def finish(self, seconds: float, *, said_exit: bool) -> None:
+        if not said_exit:
+            self._note(CLIENT, "end", "eof")
+        self._outbox.put(b"")
+        deadline = time.monotonic() + seconds
+        while self.receive(deadline - time.monotonic()) is not None:
+            pass
+        try:
+            self._note(SERVER, "exit", self._process.wait(max(deadline - time.monotonic(), 0)))
+        except subprocess.TimeoutExpired:
+            return
+
+
+class _Driver:
+    """Sends each recorded message once the server has said what came before it in the recording."""
+
+    def __init__(
+        self, script: Script, peer: _Peer, timeout: float, settle: float, awaits_published: bool
+    ) -> None:
+        self._script = script
+        self._peer = peer
+        self._timeout = timeout
+        self._settle = settle
+        self._awaits_published = awaits_published
+        self._open: set[str] = set()
+        self._expected, self._seen = _Pushes(), _Pushes()
+        self._replies: dict[str, deque[Step]] = {}
+        for step in script.steps:
+            if step.role == REPLY:
+                self._replies.setdefault(step.method, deque()).append(step)
+
+    def run(self) -> str | None:
+        """Play the session. Return why it could not be finished, if so."""
+        said_exit = False
+        for step in self._script.steps:
+            body = step.entry.body
+            if step.role == ANSWER and not self._await_answer(id_of(body)):
+                why = "exited" if self._peer.gone else f"let {self._timeout:g} s pass"
+                return (
+                    f"{self._script.where(step)}: the server {why} and did not answer {step.method}"
+                )
+            if step.role == PUSH and step.entry.kind == "message":
+                self._expected.add(body)
+            elif step.entry.sender == CLIENT and (step.entry.method or step.role == END):
+                self._await_pushes()
+                if step.entry.method:
+                    self._open |= {id_of(body)} if is_request(body) else set()
+                    said_exit |= step.method == "exit"
+                    self._peer.send(body)
+        self._peer.finish(self._settle, said_exit=said_exit)
+        return None
+
+    def _await_answer(self, request_id: str) -> bool:
+        return self._until(lambda: request_id not in self._open, self._timeout)
+
+    def _await_pushes(self) -> None:
+        def caught_up() -> bool:
+            wanted = self._expected.published.items() if self._awaits_published else ()
+            same = all(self._seen.published.get(uri) == found for uri, found in wanted)
+            return same and self._expected.finished <= self._seen.finished
+
+        if not self._until(caught_up, self._settle, silence=True) and self._seen.running:
+            # Work that has begun may be silent for long; anything else is not coming.
+            self._until(lambda: caught_up() or not self._seen.running, self._timeout)
+            self._until(caught_up, self._settle, silence=True)
+        self._expected.published.clear()
+        self._expected.finished &= self._seen.finished
+
+    def _until(self, done: Callable[[], bool], seconds: float, *, silence: bool = False) -> bool:
+        deadline = time.monotonic() + (self._timeout if silence else seconds)
+        while not done():
+            left = deadline - time.monotonic()
+            message = self._peer.receive(min(seconds, left)) if left > 0 else None
+            if message is None:
+                return False
+            if is_request(message):
+                self._peer.send({**self._reply_to(message), "id": message["id"]})
+            elif "method" in message:
+                self._seen.add(message)
+            else:
+                self._open.discard(id_of(message))
+        return True
+
+    def _reply_to(self, request: Message) -> Message:
+        """The recorded reply to the same request, else to the next one with its method."""
+        method, params = str(request["method"]), spelled(request.get("params"))
+        replies = self._replies.get(method)
+        if not replies:
+            if method.startswith(("window/workDoneProgress/", "client/")):
+                return {"jsonrpc": "2.0", "result": None}
+            return error_response(None, _METHOD_NOT_FOUND, "replay: no reply to this was recorded")
+        same = (
+            r
+            for r in replies
+            if r.request and spelled(r.request.entry.body.get("params")) == params
+        )
+        reply = next(same, replies[0])
+        if len(replies) > 1:
+            replies.remove(reply)
+        return dict(reply.entry.body)
+
+
+class _Pushes:
+    """What a server has said unasked that a client may have waited for."""
+
+    def __init__(self) -> None:
+        self.published: dict[str, list[str]] = {}
+        self.running: dict[str, str] = {}  # titles, by token
+        self.finished: Counter[str] = Counter()
+
+    def add(self, message: Message) -> None:
+        params = message.get("params")
+        if message.get("method") == PUBLISH:
+            found = dig(params, "diagnostics")
+            uri = percent_decode(str(dig(params, "uri")))
+            self.published[uri] = sorted(map(spelled, found if isinstance(found, list) else ()))
+        elif message.get("method") == "$/progress":
+            token, kind = repr(dig(params, "token")), dig(params, "value", "kind")
+            if kind == "begin":
+                self.running[token] = str(dig(params, "value", "title"))
+            elif kind == "end" and token in self.running:
+                self.finished[self.running.pop(token)] += 1
