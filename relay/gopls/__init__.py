@@ -1,0 +1,1 @@
+"""The bridge to gopls: one child process, its overlays, and its two diagnostics channels."""

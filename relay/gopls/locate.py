@@ -1,0 +1,37 @@
+"""Finding the user's own gopls. The relay never bundles or downloads one."""
+
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from relay import gotool
+from relay.errors import RelayError
+
+RECIPE = "go install golang.org/x/tools/gopls@latest"
+
+
+def find_gopls(env: Mapping[str, str]) -> Path:
+    """GO_AI_NATIVE_GOPLS, else PATH, $GOBIN, `go env GOBIN`, then `go env GOPATH`/bin."""
+    if named := env.get("GO_AI_NATIVE_GOPLS"):
+        if not Path(named).is_file():
+            raise RelayError(
+                "gopls-missing",
+                f"GO_AI_NATIVE_GOPLS names {named}, which is not a file; "
+                f"correct or unset it, or run: {RECIPE}",
+            )
+        return Path(named).absolute()
+    for folders in _search_path(env):
+        if folders and (found := shutil.which(gotool.executable("gopls"), path=folders)):
+            return Path(found).absolute()
+    raise RelayError("gopls-missing", f"no gopls on PATH, in GOBIN or in GOPATH; run: {RECIPE}")
+
+
+def _search_path(env: Mapping[str, str]) -> Iterator[str]:
+    yield env.get("PATH", "")
+    yield env.get("GOBIN", "")
+    if gotool.find_go(env):
+        answer = gotool.run_go(["env", "GOBIN", "GOPATH"], Path.home(), env).stdout
+        gobin, _, gopath = answer.partition("\n")
+        yield gobin.strip()
+        yield from (str(Path(entry, "bin")) for entry in gopath.strip().split(os.pathsep) if entry)

@@ -1,0 +1,238 @@
+"""One gopls process: the documents that it holds, and the questions that the relay asks of it."""
+
+import contextlib
+import os
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from relay import gotool
+from relay.budget import Budget
+from relay.errors import RelayError
+from relay.gopls import handshake
+from relay.gopls.connection import Call, Connection, RefusedError, UnknownMethodError
+from relay.gopls.locate import RECIPE
+from relay.gopls.uris import from_uri, to_uri
+from relay.settings import Settings
+from relay.source.text import Position, difference, line_at, printable, to_utf16
+from relay.workspace.paths import Paths
+from relay.workspace.watcher import Happened
+
+# file -> its diagnostics, as LSP has them
+Reports = dict[str, list[dict[str, Any]]]
+
+_FILE_EVENT = {Happened.CREATED: 1, Happened.CHANGED: 2, Happened.DELETED: 3}
+_ACKNOWLEDGED = {
+    "client/registerCapability",
+    "client/unregisterCapability",
+    "window/showMessageRequest",
+    "window/workDoneProgress/create",
+    "workspace/diagnostic/refresh",
+}
+# What gopls logs when a pass breaks off. The barrier's reply does not tell.
+_PASS_FAILED = ("warning: diagnostics failed", "warning: while diagnosing snapshot")
+
+
+@dataclass(frozen=True)
+class Answer:
+    reports: Reports
+    # file -> why gopls did not type-check it
+    unchecked: dict[str, str]
+
+
+class Session:
+    def __init__(self, gopls: Path, paths: Paths, env: Mapping[str, str], settings: Settings):
+        self.path = gopls
+        self._paths = paths
+        self._documents: dict[str, tuple[int, str]] = {}
+        # Versions never repeat within a session, so a late publish cannot pass for a new one.
+        self._version = 0
+        self._published: Reports = {}
+        self._published_versions: dict[str, int] = {}
+        self._failed_pass = ""
+        self._progress: dict[object, str] = {}
+        self._loaded = Call("loading the workspace")
+        self.load_error = ""
+        try:
+            self._connection = Connection([str(gopls)], paths.root, _gopls_env(env), self._handle)
+        except OSError as error:
+            raise RelayError(
+                "gopls-missing", f"{gopls} cannot be run ({error.strerror}); run: {RECIPE}"
+            ) from None
+        self._hello = self._connection.request(
+            "initialize", handshake.initialize_params(paths.root, settings, os.getpid())
+        )
+        self._push_only = settings.push_only
+
+    @property
+    def pid(self) -> int:
+        return self._connection.pid
+
+    @property
+    def alive(self) -> bool:
+        return self._connection.broken is None
+
+    def load(self, budget: Budget) -> None:
+        """Finish the handshake, and wait until gopls has read the workspace."""
+        try:
+            self.server = handshake.Server.read(self._connection.wait(self._hello, budget) or {})
+        except RefusedError as error:
+            raise RelayError("oracle-crashed", f"gopls refused to start: {error}") from None
+        if not self.server.has_barrier or self.server.encoding != "utf-16":
+            raise RelayError(
+                "gopls-missing", f"{self.path} is not gopls v0.16 or newer; run: {RECIPE}"
+            )
+        self.pulls = self.server.pulls and not self._push_only
+        self._connection.notify("initialized", {})
+        outcome = self._connection.wait(self._loaded, budget)
+        if outcome.startswith("Error"):
+            fix = gotool.INSTALL_GO if "go command required" in outcome else "`go list` says more"
+            raise RelayError("workspace-unloadable", f"gopls: {outcome.strip()}; {fix}")
+
+    def close(self, budget: Budget | None = None) -> None:
+        """End gopls: politely within a budget, or at once without one."""
+        if budget and self.alive:
+            with contextlib.suppress(RelayError, RefusedError):
+                self._connection.wait(self._connection.request("shutdown"), budget)
+                self._connection.notify("exit")
+        self._connection.close(budget.left() if budget else 0.0)
+
+    def disk_changed(self, changes: Mapping[str, Happened]) -> None:
+        events = [{"uri": self._uri(f), "type": _FILE_EVENT[what]} for f, what in changes.items()]
+        self._connection.notify("workspace/didChangeWatchedFiles", {"changes": events})
+
+    def hold(self, texts: Mapping[str, str]) -> None:
+        """Make these the open documents, sending only how they differ from the ones open now."""
+        for file, text in sorted(texts.items()):
+            _, old = self._documents.get(file, (0, None))
+            if old == text:
+                continue
+            self._version += 1
+            self._documents[file] = (self._version, text)
+            document = {"uri": self._uri(file), "version": self._version}
+            if old is None:
+                document |= {"languageId": "go", "text": printable(text)}
+                self._connection.notify("textDocument/didOpen", {"textDocument": document})
+            else:
+                start, end, inserted = difference(old, text)
+                span = {"start": _lsp_position(old, start), "end": _lsp_position(old, end)}
+                changes = [{"range": span, "text": printable(inserted)}]
+                self._connection.notify(
+                    "textDocument/didChange", {"textDocument": document, "contentChanges": changes}
+                )
+        for file in sorted(self._documents.keys() - texts.keys()):
+            del self._documents[file]
+            self._connection.notify("textDocument/didClose", self._document(file))
+
+    def pull(self, files: Collection[str], budget: Budget) -> Answer:
+        """The diagnostics of these files alone. Each reply is its own barrier."""
+        calls = {
+            file: self._connection.request("textDocument/diagnostic", self._document(file))
+            for file in sorted(files)
+        }
+        replies, unchecked = self._gather(calls, budget)
+        return Answer(
+            {file: reply.get("items") or [] for file, reply in replies.items()}, unchecked
+        )
+
+    def sweep(self, files: Collection[str], anchors: Collection[str], budget: Budget) -> Answer:
+        """The diagnostics of every build that holds one of the open `files` or of the `anchors`.
+
+        gopls publishes them all before it replies to the command. It publishes nothing for a file
+        that it did not check, which looks clean, so each of `files` must prove that it was.
+        """
+        self._failed_pass = ""
+        unchecked = self.unbuilt(files, budget)
+        uris = [self._uri(file) for file in sorted({*files, *anchors})]
+        barrier = self._command(
+            handshake.BARRIER,
+            {"Files": uris},
+            convert=lambda _: (dict(self._published), dict(self._published_versions)),
+        )
+        reports, versions = self._connection.wait(barrier, budget)
+        if self._failed_pass:
+            raise RefusedError(self._failed_pass)
+        for file in files:
+            if file not in unchecked and versions.get(file) != self._documents[file][0]:
+                raise RefusedError(f"it published nothing for the current text of {file}")
+        return Answer(reports, unchecked)
+
+    def unbuilt(self, files: Collection[str], budget: Budget) -> dict[str, str]:
+        """Those of the files that are in no package that gopls knows, each with its words."""
+        calls = {
+            file: self._command("gopls.list_imports", {"URI": self._uri(file)})
+            for file in sorted(files)
+        }
+        return self._gather(calls, budget)[1]
+
+    def ask_at(self, method: str, file: str, position: Position, budget: Budget) -> Any:
+        """Send a request about a place in an open document."""
+        place = {"position": _lsp_position(self._documents[file][1], position)}
+        call = self._connection.request(method, self._document(file) | place)
+        return self._connection.wait(call, budget)
+
+    def name(self, uri: str) -> str:
+        return self._paths.name(from_uri(uri))
+
+    def _gather(
+        self, calls: Mapping[str, Call], budget: Budget
+    ) -> tuple[dict[str, Any], dict[str, str]]:
+        replies, unchecked = {}, {}
+        for file, call in calls.items():
+            try:
+                replies[file] = self._connection.wait(call, budget)
+            except RefusedError as error:
+                if "no package metadata" not in str(error):
+                    raise
+                unchecked[file] = "it is in no package of the current build"
+        return replies, unchecked
+
+    def _command(self, command: str, argument: object, **options: Any) -> Call:
+        params = {"command": command, "arguments": [argument]}
+        return self._connection.request("workspace/executeCommand", params, **options)
+
+    def _uri(self, file: str) -> str:
+        return to_uri(self._paths.absolute(file))
+
+    def _document(self, file: str) -> dict[str, Any]:
+        return {"textDocument": {"uri": self._uri(file)}}
+
+    def _handle(self, method: str, params: Any) -> Any:
+        if method == "textDocument/publishDiagnostics":
+            file = self.name(params["uri"])
+            self._published_versions[file] = params.get("version") or 0
+            if params.get("diagnostics"):
+                self._published[file] = params["diagnostics"]
+            else:
+                self._published.pop(file, None)
+        elif method == "$/progress":
+            self._follow(params["token"], params["value"])
+        elif method == "window/logMessage":
+            message = params["message"]
+            if any(sign in message for sign in _PASS_FAILED) and "context canceled" not in message:
+                self._failed_pass = message.partition("warning: ")[2].partition("\n")[0]
+        elif method == "workspace/configuration":
+            return [{} for _ in params["items"]]  # the options sent with `initialize` stand
+        elif method not in _ACKNOWLEDGED:
+            raise UnknownMethodError
+        return None
+
+    def _follow(self, token: object, value: Mapping[str, str]) -> None:
+        if value["kind"] == "begin":
+            self._progress[token] = value["title"]
+        ended = value["kind"] == "end"
+        title = self._progress.pop(token, "") if ended else self._progress.get(token, "")
+        if title == "Setting up workspace" and ended:
+            self._loaded.finish({"result": value.get("message", "")})
+        elif title == "Error loading workspace":
+            self.load_error = "" if ended else value.get("message", title)
+
+
+def _lsp_position(text: str, position: Position) -> dict[str, int]:
+    units = position.character and to_utf16(line_at(text, position.line), position.character)
+    return {"line": position.line - 1, "character": units}
+
+
+def _gopls_env(env: Mapping[str, str]) -> dict[str, str]:
+    return gotool.go_env(env)

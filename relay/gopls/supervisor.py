@@ -1,0 +1,136 @@
+"""Keeps one gopls running: starts it, and replaces it when it dies or hangs."""
+
+import re
+import threading
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TypeVar
+
+from relay import gotool
+from relay.budget import Budget, Cancel
+from relay.errors import RelayError
+from relay.gopls.locate import find_gopls
+from relay.gopls.session import Session
+from relay.settings import Settings
+from relay.workspace.paths import Paths
+from relay.workspace.watcher import BUILD_FILES, Happened
+
+T = TypeVar("T")
+
+LONGEST_BACKOFF = 30.0
+_LONGEST_WAIT = 1.0  # past this, a query is refused instead of held until the next start
+_TIMEOUTS_TO_RESTART = 2
+
+
+def backoff(crashes: int) -> float:
+    """Seconds between the last of so many crashes in a row and the next start."""
+    return 0.0 if crashes < 2 else min(LONGEST_BACKOFF, 0.5 * 2.0 ** min(crashes - 2, 16))
+
+
+class Supervisor:
+    def __init__(self, paths: Paths, env: Mapping[str, str], settings: Settings) -> None:
+        self._paths = paths
+        self._env = env
+        self._settings = settings
+        self._session: Session | None = None
+        self._loaded = False
+        self._crashes = self._timeouts = 0
+        self._last_crash = ""
+        self._next_start = 0.0
+
+    @property
+    def pid(self) -> int | None:
+        return self._session.pid if self._session else None
+
+    def spawn(self) -> Session:
+        """Start the process if there is none. It reads nothing until `run` lets it."""
+        if self._session is None:
+            gopls = find_gopls(self._env)
+            _check_go(self._paths.root, self._env)
+            self._session = Session(gopls, self._paths, self._env, self._settings)
+        return self._session
+
+    def run(self, work: Callable[[Session], T], cancel: Cancel) -> T:
+        """Do some work on a ready gopls. If it crashes, start another and try once more."""
+        try:
+            return self._attempt(work, cancel)
+        except RelayError as error:
+            if error.kind != "oracle-crashed" or self._wait_left() > _LONGEST_WAIT:
+                raise
+        return self._attempt(work, cancel)
+
+    def disk_changed(self, changes: Mapping[str, Happened]) -> None:
+        changes = {file: what for file, what in changes.items() if file.endswith(BUILD_FILES)}
+        if Happened.DISGUISED in changes.values():
+            self.stop()
+        elif changes and self._session and self._loaded:
+            self._session.disk_changed(changes)
+
+    def stop(self) -> None:
+        """Shut gopls down. The next query starts another at once."""
+        self._drop(Budget.start("the shutdown budget", 2.0) if self._loaded else None)
+        self._crashes = 0
+        self._next_start = 0.0
+
+    def _attempt(self, work: Callable[[Session], T], cancel: Cancel) -> T:
+        self._await_next_start(cancel)
+        try:
+            session = self.spawn()
+            if not self._loaded:
+                # Loading is not one caller's to cancel: the next would have to begin again.
+                session.load(self._settings.budget("ready"))
+                self._loaded = True
+            result = work(session)
+        except RelayError as error:
+            self._recover(error)
+            raise
+        self._crashes = self._timeouts = 0
+        return result
+
+    def _recover(self, error: RelayError) -> None:
+        if error.kind == "oracle-crashed":
+            self._crashes += 1
+            self._last_crash = error.detail
+            self._next_start = time.monotonic() + backoff(self._crashes)
+        self._timeouts += error.kind == "timeout"
+        hung = self._timeouts >= _TIMEOUTS_TO_RESTART
+        if error.kind == "oracle-crashed" or hung or not self._loaded:
+            self._drop(None)
+
+    def _wait_left(self) -> float:
+        return self._next_start - time.monotonic()
+
+    def _await_next_start(self, cancel: Cancel) -> None:
+        left = self._wait_left()
+        if left > _LONGEST_WAIT:
+            raise RelayError(
+                "oracle-crashed",
+                f"gopls crashed {self._crashes} times in a row and will be started again in "
+                f"{left:.0f} s. The last time: {self._last_crash}",
+            )
+        if left > 0:
+            Budget.start("the backoff", left, cancel).wait(threading.Event())
+
+    def _drop(self, budget: Budget | None) -> None:
+        session, self._session = self._session, None
+        self._loaded = False
+        self._timeouts = 0
+        if session:
+            session.close(budget)
+
+
+def _check_go(root: Path, env: Mapping[str, str]) -> None:
+    """Refuse a go that is too old. With none at all, gopls complains; a replay needs none."""
+    go = gotool.require_go(env) if env.get("GO_AI_NATIVE_GO") else gotool.find_go(env)
+    if go is None:
+        return
+    try:
+        # An installation names its version in a file, which spares a process.
+        installed = (go.resolve().parents[1] / "VERSION").read_text("utf-8", "replace")
+        if re.match(r"go\d", installed):
+            gotool.check_version(installed)
+            return
+    except (OSError, IndexError, RelayError):
+        pass  # a wrapper, or an old go that may hand over to the module's toolchain
+    gotool.check_version(gotool.run_go(["env", "GOVERSION"], root, env).stdout)

@@ -1,0 +1,154 @@
+"""The top level of a Go file: all that another file can see of it.
+
+Two texts with the same `skeleton` differ only inside function bodies, or in comments and spacing.
+"""
+
+import functools
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_COMMENT = r"//[^\n]*+|/\*.*?\*/"
+_LITERAL = r""""(?:[^"\\\n]++|\\[^\n])*+"|`[^`]*+`|'(?:[^'\\\n]++|\\[^\n])*+'"""
+_TOKEN = re.compile(rf"[ \t\r]*+(?:({_COMMENT})|({_LITERAL}|\w++|\.\.\.|/\*|.))", re.DOTALL)
+_NEXT_BRACE = re.compile(
+    rf"""(?:[^{{}}"'`/]++|{_COMMENT}|{_LITERAL}|/(?!\*))*+([{{}}])""", re.DOTALL
+)
+_NEVER_LAST = {"chan", "const", "func", "import", "interface", "map", "package", "struct"}
+_NEVER_LAST |= {"type", "var"}
+_CUT = "\n}\n"
+_LARGEST_REMEMBERED = 1 << 15
+
+
+class Function(NamedTuple):
+    name: str  # empty for a method
+    offset: int
+    has_body: bool
+
+
+class Outline(NamedTuple):
+    skeleton: tuple[str, ...]
+    package: str
+    imports: tuple[str, ...]
+    functions: tuple[Function, ...]
+
+
+class _UnbalancedError(Exception):
+    pass
+
+
+def outline(text: str) -> Outline | None:
+    """The outline, or None where a bracket, string or comment is left open.
+
+    The text is scanned in pieces that end where declarations usually do. An edit leaves most
+    pieces as they were, so their scans are remembered.
+    """
+    parts: list[tuple[int, Outline]] = []
+    start = 0
+    reach = 0
+    while start < len(text):
+        cut = text.find(_CUT, start + reach)
+        end = len(text) if cut < 0 else cut + len(_CUT)
+        piece = text[start:end]
+        part = (_remembered if len(piece) <= _LARGEST_REMEMBERED else _scan)(piece)
+        if part is not None:
+            parts.append((start, part))
+            start, reach = end, 0
+        elif end == len(text):
+            return None
+        else:
+            reach = 2 * len(piece)  # the cut fell inside something: doubling keeps this linear
+    return Outline(
+        skeleton=tuple(line for _, part in parts for line in part.skeleton),
+        package=parts[0][1].package if parts else "",
+        imports=tuple(path for _, part in parts for path in part.imports),
+        functions=tuple(
+            Function(name, start + offset, has_body)
+            for start, part in parts
+            for name, offset, has_body in part.functions
+        ),
+    )
+
+
+def same_outside_bodies(old: str | None, new: str | None) -> bool:
+    """Whether an edit stays inside function bodies. None is a file that does not exist."""
+    if old is None or new is None:
+        return False
+    before, after = outline(old), outline(new)
+    return before is not None and after is not None and before.skeleton == after.skeleton
+
+
+def _scan(text: str) -> Outline | None:
+    skeleton: list[str] = []
+    package = ""
+    imports: list[str] = []
+    functions = []
+    try:
+        for offset, tokens in _declarations(text):
+            if tokens[0] == "package" and len(tokens) > 1:
+                package = tokens[1]
+            elif tokens[0] == "import":
+                imports += (token[1:-1] for token in tokens if token[0] in '"`')
+            elif tokens[0] == "func" and len(tokens) > 2:
+                has_body = tokens[-1][0] == "{" and tokens[-2] not in ("struct", "interface")
+                functions.append(Function("" if tokens[1] == "(" else tokens[1], offset, has_body))
+                # vet judges the callers of a printf wrapper by its body, so that body is visible.
+                if has_body and not re.search(r"\.\.\. (any|interface)\b", " ".join(tokens[:-1])):
+                    tokens[-1] = "{}"
+            skeleton.append(" ".join(tokens))
+    except _UnbalancedError:
+        return None
+    return Outline(tuple(skeleton), package, tuple(imports), tuple(functions))
+
+
+_remembered = functools.lru_cache(maxsize=2048)(_scan)
+
+
+def _declarations(text: str) -> Iterator[tuple[int, list[str]]]:
+    """Each declaration's offset and tokens. A block in braces is one token; so is a directive."""
+    tokens: list[str] = []
+    start = depth = at = 0
+    while match := _TOKEN.match(text, at):
+        at = match.end()
+        comment, token = match.groups()
+        if comment:
+            if comment.startswith(("//go:", "// +build", "//line ", "//export ")):
+                yield match.start(1), [comment]
+            if "\n" not in comment:
+                continue
+            token = "\n"
+        if token == "\n":
+            if not tokens or not _ends_statement(tokens[-1]):
+                continue
+            token = ";"
+        elif token == "{":
+            at = _block_end(text, at)
+            token = text[match.start(2) : at]
+        depth += (token in ("(", "[")) - (token in (")", "]"))
+        if depth < 0 or token in ("}", '"', "'", "`", "/*"):
+            raise _UnbalancedError
+        if token != ";" or depth:
+            start = start if tokens else match.start(2)
+            tokens.append(token)
+        elif tokens:
+            yield start, tokens
+            tokens = []
+    if depth:
+        raise _UnbalancedError
+    if tokens:
+        yield start, tokens
+
+
+def _ends_statement(token: str) -> bool:
+    return token not in _NEVER_LAST and (token[-1].isalnum() or token[-1] in "_)]}\"'`")
+
+
+def _block_end(text: str, at: int) -> int:
+    depth = 1
+    while depth:
+        match = _NEXT_BRACE.match(text, at)
+        if match is None:
+            raise _UnbalancedError
+        depth += 1 if match[1] == "{" else -1
+        at = match.end()
+    return at

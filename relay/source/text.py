@@ -1,0 +1,76 @@
+"""Source text and places in it.
+
+The protocol counts lines from 1 and characters from 0, in Unicode scalars. LSP counts both from 0,
+characters in UTF-16 units. Only "\\n" ends a line, as in Go.
+"""
+
+import re
+from typing import NamedTuple
+
+# How `decode` keeps a byte that is not UTF-8.
+BAD_BYTE = re.compile("[\ud800-\udfff]")
+
+
+class Position(NamedTuple):
+    line: int
+    character: int
+
+
+def normalise(text: str) -> str:
+    """Drop a byte order mark and CRLF line ends, neither of which means anything to Go."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+
+
+def decode(data: bytes) -> str:
+    return normalise(data.decode("utf-8", "surrogateescape"))
+
+
+def printable(text: str) -> str:
+    """The text with U+FFFD for each byte that is not UTF-8, so that JSON can carry it."""
+    return text if text.isascii() else BAD_BYTE.sub("\ufffd", text)
+
+
+def line_at(text: str, line: int) -> str:
+    """One line without its end; empty past the last."""
+    lines = text.split("\n", line)
+    return lines[line - 1] if 0 < line <= len(lines) else ""
+
+
+def position_at(text: str, offset: int) -> Position:
+    return Position(text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset) - 1)
+
+
+def to_utf16(line: str, character: int) -> int:
+    return len(line[:character].encode("utf-16-le", "surrogatepass")) // 2
+
+
+def from_utf16(line: str, units: int) -> int:
+    """The scalar offset of a UTF-16 offset, clamped to the line's end."""
+    return len(printable(line).encode("utf-16-le")[: units * 2].decode("utf-16-le", "ignore"))
+
+
+def from_bytes(line: str, count: int) -> int:
+    """The scalar offset of a UTF-8 byte offset, clamped to the line's end."""
+    return len(line.encode("utf-8", "surrogateescape")[:count].decode("utf-8", "surrogateescape"))
+
+
+def common_ends(old: list[str], new: list[str]) -> tuple[int, int]:
+    """How many lines two texts share at their start, and how many more at their end."""
+    most = min(len(old), len(new))
+    head = next((i for i in range(most) if old[i] != new[i]), most)
+    tail = next((i for i in range(most - head) if old[-1 - i] != new[-1 - i]), most - head)
+    return head, tail
+
+
+def difference(old: str, new: str) -> tuple[Position, Position, str]:
+    """One replacement, from a start to an end in `old`, that turns it into `new`."""
+    before, after = old.split("\n"), new.split("\n")
+    head, tail = common_ends(before[:-1], after[:-1])
+    if before[-1] != after[-1]:
+        return (
+            Position(head + 1, 0),
+            Position(len(before), len(before[-1])),
+            "\n".join(after[head:]),
+        )
+    inserted = "".join(line + "\n" for line in after[head : len(after) - 1 - tail])
+    return Position(head + 1, 0), Position(len(before) - tail, 0), inserted

@@ -1,0 +1,1 @@
+"""The project on disk: its paths, its modules, and what changed since the last query."""

@@ -1,0 +1,57 @@
+"""File names. Inside the relay a file is a root-relative name with `/`; the root itself is `.`."""
+
+import os
+import posixpath
+from pathlib import Path, PurePath
+
+from relay.errors import RelayError
+
+
+def folder_of(file: str) -> str:
+    return posixpath.dirname(file) or "."
+
+
+def inside(folder: str, name: str) -> str:
+    return posixpath.normpath(posixpath.join(folder, name))
+
+
+class Paths:
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+        self._prefix = str(self.root).rstrip(os.sep) + os.sep
+
+    def absolute(self, file: str) -> Path:
+        return Path(os.path.normpath(self.root / file))
+
+    def name(self, path: PurePath | str) -> str:
+        """The name of an absolute path. One outside the root starts with `..`."""
+        text = str(path)
+        if text.startswith(self._prefix):
+            return text[len(self._prefix) :].replace(os.sep, "/")
+        try:
+            return os.path.relpath(text, self.root).replace(os.sep, "/")
+        except ValueError:  # on another drive
+            return text.replace(os.sep, "/")
+
+    def admit(self, given: str) -> str:
+        """The name of a file as a client spelled it. Refuses one that leaves the root."""
+        try:
+            path = self.root / given
+            target = path.resolve()
+            # `go` takes a linked file for a file of the folder that holds the link.
+            named = path.parent.resolve() / path.name if path.is_symlink() else target
+        except (OSError, ValueError, RuntimeError) as error:
+            raise RelayError(
+                "protocol", f"{given[:200]!r} is not a usable path ({str(error)[:80]}); name a file"
+            ) from None
+        if not (target.is_relative_to(self.root) and named.is_relative_to(self.root)):
+            raise RelayError(
+                "protocol",
+                f"{given} is outside the root, by `..` or by a symbolic link; "
+                "name a file inside it, or start the relay with a --root that holds it",
+            )
+        return self.name(named)
+
+    def shorten(self, message: str) -> str:
+        """A tool's message with the root's path taken out of it."""
+        return message.replace(self._prefix, "").replace(f" {self.root}", " .")
