@@ -52,6 +52,7 @@ class _Verbs(click.Group):
 
 @click.group(cls=_Verbs, epilog=_EXAMPLES, context_settings={"help_option_names": ["-h", "--help"]})
 @click.option("--root", type=click.Path(path_type=Path), help="The project's folder [default: .]")
+@click.option("--tags", metavar="A,B", help="Build tags, as for `go build -tags`.")
 @click.version_option(package_name="gopls-relay", prog_name="relay")
-def cli(root: Path | None) -> None:
+def cli(root: Path | None, tags: str | None) -> None:
     """Judge a Go edit before it is written, by asking the project's own gopls."""

@@ -1,5 +1,6 @@
 """Options that several verbs share."""
 
+import os
 from pathlib import Path
 
 import click
@@ -19,3 +20,17 @@ root_option = click.option(
     callback=_root,
     help="The project's folder [default: .]",
 )
+
+
+def _tags(ctx: click.Context, _: click.Parameter, value: str | None) -> str | None:
+    return value or (ctx.parent.params.get("tags") if ctx.parent else None)
+
+
+tags_option = click.option(
+    "--tags", metavar="A,B", callback=_tags, help="Build tags, as for `go build -tags`."
+)
+
+
+def session_env(tags: str | None) -> dict[str, str]:
+    """The environment of a session, which is where all its settings are."""
+    return dict(os.environ) | ({"GO_AI_NATIVE_TAGS": tags} if tags else {})

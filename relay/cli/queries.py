@@ -1,0 +1,182 @@
+"""The four queries as one-shot commands."""
+
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+import orjson
+
+from relay.cli.common import root_option, session_env, tags_option
+from relay.doors import frames, text
+from relay.doors.lines import explain
+from relay.errors import RelayError
+
+Command = Callable[..., None]
+
+_SHARED: Sequence[Callable[[Command], Command]] = (
+    click.argument("file", type=click.Path(readable=False)),
+    click.option("--content-from", metavar="PATH|-", help="The file's new text; - is stdin."),
+    click.option(
+        "--edit", nargs=2, multiple=True, metavar="OLD NEW", help="Replace OLD, found once."
+    ),
+    click.option("--edits", metavar="JSON", help='Replacements: [{"old":..,"new":..,"all":true}].'),
+    click.option(
+        "--with",
+        "others",
+        multiple=True,
+        metavar="FILE=PATH|JSON",
+        help="Another file of the change, with its new text in PATH; or JSON, as in the protocol.",
+    ),
+    click.option("--delete", multiple=True, metavar="FILE", help="A file that the change deletes."),
+    click.option(
+        "--format",
+        "style",
+        type=click.Choice(["json", "text"], case_sensitive=False),
+        help="[default: text on a terminal, else json]",
+    ),
+    root_option,
+    tags_option,
+)
+_PLACE = (
+    click.option("--position", metavar="L:C", help="Line from 1, character from 0."),
+    click.option("--at", metavar="SNIPPET", help="The place where this unique text ends."),
+)
+
+
+def _query(name: str, *options: Callable[[Command], Command]) -> Callable[[Command], click.Command]:
+    def decorate(function: Command) -> click.Command:
+        for option in reversed([*options, *_SHARED]):
+            function = option(function)
+        return click.command(name)(function)
+
+    return decorate
+
+
+@_query(
+    "validate",
+    click.option(
+        "--impact/--no-impact", default=None, help="Also judge other files [default: on]."
+    ),
+    click.option("--confirm", is_flag=True, default=None, help="Also run go build and go vet."),
+)
+def validate(**options: Any) -> None:
+    """Judge a change before it is written. Exits 0 on pass, 1 on fail, 2 on unknown or an error.
+
+    \b
+    Examples:
+      relay validate cart/cart.go --content-from - < draft.go
+      relay validate cart/cart.go --edit 'func Total(' 'func Sum('
+      relay validate cart/cart.go --content-from new.go --with main.go=new_main.go
+    """
+    _ask("validate", **options)
+
+
+@_query("scope", *_PLACE)
+def scope(**options: Any) -> None:
+    """List the names of a file's package, or those visible at a place.
+
+    \b
+    Example:
+      relay scope cart/cart.go
+    """
+    _ask("scope", **options)
+
+
+@_query(
+    "complete",
+    *_PLACE,
+    click.option("--prefix", help="Only names that start with this."),
+    click.option("--max", type=int, help="At most so many [default: 50]."),
+)
+def complete(**options: Any) -> None:
+    """List what can be written at a place.
+
+    \b
+    Example:
+      relay complete main.go --at 'total := cart.'
+    """
+    _ask("complete", **options)
+
+
+@_query("type", *_PLACE)
+def type_(**options: Any) -> None:
+    """Show the declaration and documentation of the name at a place.
+
+    \b
+    Example:
+      relay type main.go --at 'cart.Total'
+    """
+    _ask("type", **options)
+
+
+def _ask(op: str, *, root: Path, tags: str | None, style: str | None, **options: Any) -> None:
+    as_text = style == "text" or (style is None and sys.stdout.isatty())
+    try:
+        params = _params(**options)
+        from relay.oracle import Oracle
+
+        with Oracle(root, session_env(tags)) as oracle:
+            result = oracle.call(op, params)
+    except Exception as failure:
+        error = explain(failure)
+        if not as_text:
+            click.echo(frames.encode({"error": error.to_json()}), nl=False)
+        raise error from None
+    if as_text:
+        click.echo(text.render(op, params["file"], result).encode(errors="replace"))
+    else:
+        click.echo(frames.encode(result), nl=False)
+    raise SystemExit(text.exit_code(result))
+
+
+def _params(
+    *,
+    content_from: str | None,
+    edit: Sequence[tuple[str, str]],
+    edits: str | None,
+    others: Sequence[str],
+    delete: Sequence[str],
+    **plain: Any,
+) -> dict[str, Any]:
+    replacements = [{"old": old, "new": new} for old, new in edit]
+    replacements += _json_list(edits, "--edits") if edits else []
+    files: list[Any] = [{"file": file, "delete": True} for file in delete]
+    for other in others:
+        file, _, source = other.partition("=")
+        if other.lstrip().startswith(("{", "[")):
+            files += _json_list(other, "--with")
+        elif source:
+            files.append({"file": file, "content": _read(source)})
+        else:
+            raise RelayError("protocol", f"--with {other} has no text; write --with FILE=PATH")
+    content = None if content_from is None else _read(content_from)
+    params = plain | {"content": content, "edits": replacements or None, "with": files or None}
+    return {key: value for key, value in params.items() if value is not None}
+
+
+def _json_list(given: str, flag: str) -> list[Any]:
+    try:
+        value = orjson.loads(given)
+    except orjson.JSONDecodeError as error:
+        raise RelayError("protocol", f"{flag} is not JSON ({error}); see --help") from None
+    return value if isinstance(value, list) else [value]
+
+
+def _read(source: str) -> str:
+    try:
+        with click.open_file(source, "rb") as stream:
+            data: bytes = stream.read(frames.LARGEST_FRAME + 1)
+        if len(data) > frames.LARGEST_FRAME:
+            raise RelayError("protocol", f"{source} is over the limit of 32 MB; give --edit")
+        return data.decode()
+    except OSError as error:
+        raise RelayError(
+            "protocol", f"{source} cannot be read ({error.strerror}); name a file, or - for stdin"
+        ) from None
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise RelayError(
+            "protocol", f"line {line} of {source} is not UTF-8, which Go requires; save it as UTF-8"
+        ) from None

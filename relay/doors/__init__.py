@@ -1,0 +1,1 @@
+"""Front doors: thin transports over the one op table in `relay.oracle`."""

@@ -1,0 +1,1 @@
+"""The four queries, and the steps that they are made of."""

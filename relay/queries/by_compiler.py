@@ -1,0 +1,84 @@
+"""The toolchain's judgement of a change: for `confirm`, and for whatever gopls cannot check."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from relay.budget import Budget
+from relay.queries import gaps
+from relay.queries.attribution import attribute
+from relay.queries.change import Change
+from relay.queries.compiler import Compiler, Job, Outcome
+from relay.queries.diagnostics import Diagnostic
+from relay.queries.judgement import Judgement, some
+from relay.source.constraints import Target, constraint, is_ignored_name, solve
+from relay.source.text import Position
+from relay.workspace.paths import folder_of
+from relay.workspace.tree import Tree, is_module_file
+
+# Failures that say something about this machine, and nothing about the change.
+_NO_VERDICT = ("C compiler", "unsupported GOOS/GOARCH", "requires external", "no space left")
+
+
+def plan(
+    change: Change, files: Sequence[str], tree: Tree, home: Target, *, wide: bool
+) -> tuple[list[Job], dict[str, str]]:
+    """The jobs that check these files under their own constraints, and why some have none."""
+    grouped: dict[Job, list[str]] = {}
+    impossible = {}
+    for file in files:
+        text = change.after[file] or change.before[file] or ""
+        expression = constraint(file, text) if file.endswith((".go", ".s")) else ""
+        if gaps.uses_cgo(text):
+            expression = f"{expression} && cgo" if expression else "cgo"
+        target = home if expression == "(ignore)" else solve(expression, home)
+        builds = tree.layout.builds_under(file, change.after)
+        if file.endswith(".go") and is_ignored_name(file):
+            impossible[file] = "go ignores a file whose name starts with _ or a dot"
+        elif not builds:
+            impossible[file] = "no go.mod stands in its folder or above it"
+        elif target is None:
+            impossible[file] = f"no build satisfies its constraint, {expression}"
+        else:
+            for build in builds if wide else builds[:1]:
+                own = grouped.setdefault(Job(build, target, (), wide or is_module_file(file)), [])
+                own += [file] if build == builds[0] and not is_module_file(file) else []
+    return [replace(job, files=tuple(own)) for job, own in grouped.items()], impossible
+
+
+def judge_by_compiler(
+    judgement: Judgement, change: Change, job: Job, compiler: Compiler, budget: Budget
+) -> None:
+    """Add to the judgement what the toolchain finds in one job."""
+    after = compiler.run(job, change.after, budget)
+    if after.unbuilt:
+        reason = f"go builds no package with {some(after.unbuilt)} in it"
+        judgement.skip("types", reason, vital=True)
+    if after.unvetted:
+        # Of the two commands, only vet reads test files.
+        tests = [f for f in job.files if f.endswith("_test.go") and folder_of(f) in after.unvetted]
+        reason = f"go vet cannot run until the folder {some(sorted(after.unvetted))} exists"
+        judgement.skip("vet", reason, vital=bool(tests))
+    if not (after.diagnostics or after.complaints):
+        return
+    before = compiler.run(job, change.before, budget) if change.edited else after
+    found = attribute(after.diagnostics, before.diagnostics, change)
+    found += _new_complaints(after, before, change) if not judgement.failed(change.file) else []
+    judgement.add(found)
+    if any(d.is_error and d.introduced for d in found):
+        return
+    # go stops at an error, so one that was there before hides what the change does behind it.
+    old = [f"{d.file}:{d.start.line}" for d in found if d.is_error] + after.complaints
+    if old:
+        reason = f"go stopped before it had checked everything: {some(old)[:400]}"
+        judgement.skip("confirm", reason, vital=not after.own_built)
+
+
+def _new_complaints(after: Outcome, before: Outcome, change: Change) -> list[Diagnostic]:
+    return [
+        replace(
+            Diagnostic.at(change.file, change.text, Position(1, 0), "go build", "go build", text),
+            introduced=True,
+        )
+        for text in after.complaints[:1]
+        if text not in before.complaints and not any(sign in text for sign in _NO_VERDICT)
+    ]

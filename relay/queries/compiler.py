@@ -1,0 +1,187 @@
+"""Asking the toolchain itself: `go build` and `go vet` on overlays, in a temporary folder."""
+
+import json
+import os
+import posixpath
+import re
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from relay import gotool
+from relay.budget import Budget
+from relay.queries import gooutput
+from relay.queries.diagnostics import Diagnostic
+from relay.source.constraints import Target, constraint
+from relay.source.text import Position, from_bytes, line_at
+from relay.workspace.layout import Build
+from relay.workspace.paths import folder_of
+from relay.workspace.tree import Overlays, Tree
+
+# The compiler would follow these to another file and line; gopls does not.
+_LINE_DIRECTIVE = re.compile(r"(?m)(?<=^//)line(?= \S*:\d+\s*$)|(?<=/\*)line(?= \S*:\d+\*/)")
+_NO_FOLDER = re.compile(r"(?m)^.*\bvet(?:\.exe)?: chdir (.*): .*$")
+_LISTED = (
+    "{{.Dir}}\t{{if or .GoFiles .CgoFiles}}built{{end}}"
+    "{{range .GoFiles}}\t{{.}}{{end}}{{range .CgoFiles}}\t{{.}}{{end}}"
+    "{{range .TestGoFiles}}\t{{.}}{{end}}{{range .XTestGoFiles}}\t{{.}}{{end}}"
+    "{{range .InvalidGoFiles}}\t{{.}}{{end}}"
+)
+
+
+@dataclass(frozen=True)
+class Job:
+    """The packages of some files, in one configuration; with `wide`, the whole build too."""
+
+    build: Build
+    target: Target
+    files: tuple[str, ...]
+    wide: bool
+
+
+@dataclass
+class Outcome:
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    # What go said, with no place, when it failed.
+    complaints: list[str] = field(default_factory=list)
+    # The job's files that are in no package under its target.
+    unbuilt: list[str] = field(default_factory=list)
+    # Folders that exist only in the overlays. vet runs inside a package's folder, so not on these.
+    unvetted: set[str] = field(default_factory=set)
+    # Whether the job's own packages compiled.
+    own_built: bool = True
+
+
+class Compiler:
+    def __init__(self, tree: Tree, env: Mapping[str, str], home: Target) -> None:
+        self._tree = tree
+        self._env = env
+        self._home = home
+
+    def run(self, job: Job, overlays: Overlays, budget: Budget) -> Outcome:
+        with tempfile.TemporaryDirectory(prefix="relay-") as folder:
+            return _Run(
+                self._tree, self._environment(job), job, overlays, Path(folder), budget
+            ).all()
+
+    def _environment(self, job: Job) -> dict[str, str]:
+        env = dict(self._env)
+        if job.build.work_file is None:
+            env["GOWORK"] = "off"
+        if replace(job.target, tags=self._home.tags) != self._home:
+            env["GOOS"], env["GOARCH"] = job.target.system, job.target.architecture
+            env["CGO_ENABLED"] = str(int(job.target.cgo))
+        return env
+
+
+class _Run:
+    def __init__(
+        self,
+        tree: Tree,
+        env: Mapping[str, str],
+        job: Job,
+        overlays: Overlays,
+        scratch: Path,
+        budget: Budget,
+    ) -> None:
+        self._tree, self._env, self._job, self._overlays = tree, env, job, overlays
+        self._scratch, self._budget = scratch.resolve(), budget
+        self._folder = tree.paths.absolute(job.build.folder)
+        self._outcome = Outcome()
+        self._originals: dict[str, str] = {}
+        self._flags = [f"-overlay={self._write_overlays()}"]
+        if job.target.tags:
+            self._flags.append(f"-tags={','.join(sorted(job.target.tags))}")
+
+    def all(self) -> Outcome:
+        built, vetted = self._own_packages()
+        self._outcome.own_built = self._go("build", built)
+        self._outcome.own_built &= self._go("vet", vetted)
+        if self._job.wide:
+            everything = [self._pattern(module) + "/..." for module in self._job.build.modules]
+            self._outcome.own_built &= self._go("build", everything) or bool(vetted)
+            self._go("vet", everything)
+        return self._outcome
+
+    def _write_overlays(self) -> Path:
+        replacements = {}
+        for index, (file, text) in enumerate(self._overlays.items()):
+            copy = self._scratch / str(index) / posixpath.basename(file)
+            if text is not None:
+                copy.parent.mkdir()
+                text = _LINE_DIRECTIVE.sub("LINE", text) if file.endswith(".go") else text
+                copy.write_bytes(text.encode("utf-8", "surrogateescape"))
+                self._originals[str(copy)] = file
+            replacements[str(self._tree.paths.absolute(file))] = "" if text is None else str(copy)
+        table = self._scratch / "overlay.json"
+        table.write_text(json.dumps({"Replace": replacements}), encoding="utf-8")
+        return table
+
+    def _own_packages(self) -> tuple[list[str], list[str]]:
+        """The packages of the job's files: those with something to build, and all."""
+        present = [f for f in self._job.files if self._tree.text(f, self._overlays) is not None]
+        scripts = [f for f in present if constraint(f, self._overlays.get(f) or "") == "(ignore)"]
+        for script in scripts:
+            self._go("build", [self._pattern(script)])
+            self._go("vet", [self._pattern(script)])
+        folders = {folder_of(file) for file in self._job.files if file not in scripts}
+        if not folders:
+            return [], []
+        args = ["list", *self._flags, "-e", "-find", "-f", _LISTED, *map(self._pattern, folders)]
+        listing = gotool.run_go(args, self._folder, self._env, self._budget)
+        if listing.returncode:  # the module does not load; the build will say why
+            return sorted(map(self._pattern, folders)), []
+        built, vetted, members = [], [], set()
+        for folder, has_code, *names in (row.split("\t") for row in listing.stdout.splitlines()):
+            if names:
+                vetted.append(self._pattern(self._tree.paths.name(folder)))
+                built += vetted[-1:] if has_code else []
+                members |= {self._tree.paths.name(Path(folder, name)) for name in names}
+        self._outcome.unbuilt = [
+            f for f in present if f.endswith(".go") and f not in members and f not in scripts
+        ]
+        return sorted(built), sorted(vetted)
+
+    def _pattern(self, name: str) -> str:
+        relative = os.path.relpath(self._tree.paths.absolute(name), self._folder)
+        return "./" + relative.replace(os.sep, "/")
+
+    def _go(self, verb: str, packages: Sequence[str]) -> bool:
+        if not packages:
+            return True
+        flags = ["-o", os.devnull, "-buildvcs=false"] if verb == "build" else ["-json"]
+        args = [verb, *self._flags, *flags, *packages]
+        done = gotool.run_go(args, self._folder, self._env, self._budget)
+        folders = _NO_FOLDER.findall(done.stderr)
+        self._outcome.unvetted |= {self._name(folder) for folder in folders}
+        problems, rest = gooutput.parse(f"{_NO_FOLDER.sub('', done.stderr)}\n{done.stdout}")
+        seen = {(d.file, d.start.line, d.is_error) for d in self._outcome.diagnostics}
+        for found in (self._diagnostic(problem, verb) for problem in problems):
+            if (found.file, found.start.line, found.is_error) not in seen:
+                self._outcome.diagnostics.append(found)
+        errors = any(not problem.analyzer for problem in problems)
+        failed = done.returncode != 0 and bool(errors or rest or not folders)
+        if failed and not errors:
+            complaint = self._readable(rest or f"go {verb} ended with status {done.returncode}")
+            if complaint not in self._outcome.complaints:
+                self._outcome.complaints.append(complaint)
+        return not failed
+
+    def _diagnostic(self, problem: gooutput.Problem, verb: str) -> Diagnostic:
+        file = self._name(problem.path)
+        text = self._tree.text(file, self._overlays) or ""
+        start = Position(problem.line, from_bytes(line_at(text, problem.line), problem.column - 1))
+        source = problem.analyzer or f"go {verb}"
+        found = Diagnostic.at(file, text, start, source, source, self._readable(problem.message))
+        return replace(found, category="warning") if problem.analyzer else found
+
+    def _name(self, printed: str) -> str:
+        path = os.path.normpath(self._folder / printed)
+        return self._originals.get(path) or self._tree.paths.name(path)
+
+    def _readable(self, message: str) -> str:
+        """The message with each temporary copy called by the name of the file it stands for."""
+        for copy, file in self._originals.items():
+            message = message.replace(os.path.relpath(copy, self._folder), file).replace(copy, file)
+        return self._tree.paths.shorten(message)

@@ -1,0 +1,50 @@
+"""Reading what `go build` and `go vet -json` print."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+_PLACE = r"(?P<path>(?:[A-Za-z]:)?[^:\n]+?(?:\.\w+)):(?P<line>\d+)(?::(?P<column>\d+))?"
+_PROBLEM = re.compile(rf"(?:vet(?:\.exe)?: |go: )?{_PLACE}: (?P<message>.*)")
+_JSON = re.compile(r"(?ms)^\{\}$|^\{$.*?^\}$")
+_NOISE = ("#", "go: downloading", "go: warning", "go: finding", "go: found")
+
+
+@dataclass(frozen=True)
+class Problem:
+    path: str
+    line: int
+    column: int  # in bytes, from 1
+    message: str
+    analyzer: str = ""  # empty for an error
+
+
+def parse(output: str) -> tuple[list[Problem], str]:
+    """The problems that have a place, and the rest of what was said."""
+    problems = [p for report in _JSON.findall(output) for p in _findings(report)]
+    rest: list[str] = []
+    continued = False
+    for line in _JSON.sub("", output).splitlines():
+        if continued and line.startswith("\t"):
+            problems[-1] = replace(problems[-1], message=f"{problems[-1].message}\n{line}")
+            continue
+        match = _PROBLEM.fullmatch(line.strip())
+        continued = match is not None
+        if match:
+            problems.append(_problem(match, match["message"]))
+        elif line.strip() and not line.startswith(_NOISE):
+            rest.append(line)
+    return problems, "\n".join(rest)
+
+
+def _findings(report: str) -> Iterator[Problem]:
+    for analyzers in json.loads(report).values():
+        for analyzer, findings in analyzers.items():
+            for finding in findings if isinstance(findings, list) else ():
+                if place := re.fullmatch(_PLACE, finding["posn"]):
+                    yield _problem(place, finding["message"], analyzer)
+
+
+def _problem(place: re.Match[str], message: str, analyzer: str = "") -> Problem:
+    return Problem(place["path"], int(place["line"]), int(place["column"] or 1), message, analyzer)

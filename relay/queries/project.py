@@ -1,0 +1,66 @@
+"""What every query works with: the files, the pinned overlays, gopls and the discipline."""
+
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+from relay.budget import Budget, Cancel
+from relay.discipline import Discipline
+from relay.errors import RelayError
+from relay.gopls.session import Session
+from relay.gopls.supervisor import Supervisor
+from relay.queries.gaps import home_target
+from relay.queries.survey import Surveyor
+from relay.settings import Settings
+from relay.workspace.tree import Tree
+
+T = TypeVar("T")
+
+
+class Project:
+    """Used by one query at a time."""
+
+    def __init__(self, root: Path, env: Mapping[str, str]) -> None:
+        if not root.is_dir():
+            raise RelayError("workspace-unloadable", f"{root} is not a folder; correct --root")
+        self.env = env
+        self.settings = Settings.read(env)
+        self.home = home_target(env, self.settings.tags)
+        self.tree = Tree(root, env, use_events=not self.settings.stat_only)
+        self.pins: dict[str, str] = {}
+        self.supervisor = Supervisor(self.tree.paths, env, self.settings)
+        self.discipline = Discipline(self.tree.paths.root, env)
+        # The discipline's review runs here, beside the wait for gopls.
+        self.worker = ThreadPoolExecutor(1)
+        self._surveyor: Surveyor | None = None
+
+    def catch_up(self) -> None:
+        """Pass on every change on disk. Called before each query."""
+        if changes := self.tree.poll():
+            self.supervisor.disk_changed(changes)
+            self.discipline.disk_changed(list(changes))
+            if self._surveyor:
+                self._surveyor.disk_changed(changes)
+
+    def ask_gopls(self, work: Callable[[Surveyor, Budget], T], cancel: Cancel) -> T:
+        """Run `work` on a ready gopls, within the budget of one op."""
+        if not self.tree.layout.builds:
+            raise RelayError(
+                "workspace-unloadable",
+                f"there is no go.mod in, above or below {self.tree.paths.root}; "
+                "give the module's folder as --root, or run `go mod init` there",
+            )
+
+        def attempt(session: Session) -> T:
+            if self._surveyor is None or self._surveyor.session is not session:
+                self._surveyor = Surveyor(session, self.tree, self.settings)
+            return work(self._surveyor, self.settings.budget("op", cancel))
+
+        return self.supervisor.run(attempt, cancel)
+
+    def close(self) -> None:
+        self.supervisor.stop()
+        self.worker.shutdown()
+        self.discipline.close()
+        self.tree.close()
