@@ -1,6 +1,7 @@
 """Says how a client left its transcript, with a diff against the nearest recorded message."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from ._jsonrpc import pretty
 from ._matcher import Matcher
@@ -82,13 +83,15 @@ class Explainer:
 
     def _nearest(self, role: str, method: str, params: Json) -> Step | None:
         """The step with the fewest differing lines; among those, one in the same state."""
-        horizon, lines = self._matcher.horizon, Counter(pretty(params).splitlines())
+        horizon, sent = self._matcher.horizon, pretty(params)
         steps = [s for s in self._script.steps if s.role == role and s.method == method]
         steps.sort(key=lambda step: abs(step.index - horizon))
 
-        def distance(step: Step) -> tuple[int, bool]:
-            other = Counter(pretty(essence(step.entry.body, self._script.rules)).splitlines())
-            return (lines - other).total() + (other - lines).total(), step.state != self._live.state
+        def distance(step: Step) -> tuple[int, bool, bool, int]:
+            recorded = pretty(essence(step.entry.body, self._script.rules))
+            lines = _unshared(sent.splitlines(), recorded.splitlines())
+            elsewhere = step.state != self._live.state
+            return lines, elsewhere, step.index > horizon, _unshared(sent, recorded)
 
         return min(steps[:_MAX_CANDIDATES], key=distance, default=None)
 
@@ -112,6 +115,12 @@ class Explainer:
         if step.was_cancelled or step.answer is None:
             return "It is the same, but the server never gave it a full answer."
         return "Its params are the same, but the client has sent other notifications before it."
+
+
+def _unshared(a: Iterable[str], b: Iterable[str]) -> int:
+    counts = Counter(a)
+    counts.subtract(b)
+    return sum(map(abs, counts.values()))
 
 
 def _diff(recorded: Json, sent: Json) -> str:

@@ -16,6 +16,7 @@ from ._matcher import Matcher
 from ._meaning import DOCUMENT, TOKENS, Workspace, changes_state, outcome, spelled
 from ._placeholders import Placeholders, announced_root, percent_decode, values_for_replay
 from ._script import ANSWER, CHANGE, END, EXIT, PROGRESS, PUSH, REPLY, REQUEST, request_key
+from ._transcript import CLIENT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ class Player:
         self._matcher = Matcher(script)
         self._workspace = Workspace(script.rules)
         self._workspace.encoding = script.workspace.encoding
+        self._ended = False
         self._cursor = 0
         self._reach = -1  # nothing waits for a request recorded before this step
         self._waiting: dict[int, list[Message]] = {}  # live requests, by their recorded step
@@ -51,6 +53,9 @@ class Player:
         """What the server does before the client's first message."""
         if self._cut_off:
             self._events.append(Note(f"{self._explain().cut_off()}; replaying up to the cut"))
+        # A run such as `gopls version` speaks unasked, whether or not its input is closed.
+        listens = any(s.entry.sender == CLIENT and s.entry.kind == "message" for s in self._steps)
+        self._ended = not listens and any(step.role == PUSH for step in self._steps)
         return self._run()
 
     def receive(self, live: Message) -> list[Event]:
@@ -79,6 +84,8 @@ class Player:
     def finish(self) -> list[Event]:
         """What the server does at `exit` or the end of input."""
         self._report_unused()
+        self._ended = True
+        self._events = self._run()
         last = self._steps[-1].entry if self._steps else None
         ended = any(s.role == END and s.entry.body != "signal" for s in reversed(self._steps))
         if last and last.kind == "exit" and ended:
@@ -201,7 +208,9 @@ class Player:
             return step.index >= self._matcher.horizon
         if step.role == REPLY:
             return step.index not in self._matcher.used
-        return step.role == END and (step.index > self._reach or step.entry.kind == "message")
+        if step.role == END:
+            return step.entry.body == "signal" or not (self._ended or step.index < self._reach)
+        return False
 
     def _push(self, step: Step) -> None:
         if step.entry.kind == "raw":

@@ -20,6 +20,7 @@ class Client:
         )
         self.received = []
         self.published = {}
+        self.settings = {}
         self._ids = iter(ids or range(1, 10**9))
         self._decoder = FrameDecoder()
         self._inbox = deque()
@@ -76,7 +77,7 @@ class Client:
             self.published[unquote(message["params"]["uri"])] = message["params"]
         elif "method" in message and "id" in message:
             wants_settings = message["method"] == "workspace/configuration"
-            self.send(id=message["id"], result=[{}] if wants_settings else None)
+            self.send(id=message["id"], result=[self.settings] if wants_settings else None)
         return message
 
     def finish(self):

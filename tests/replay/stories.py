@@ -1,12 +1,16 @@
 """The sessions behind transcripts/samples, as an editor's steps on a small Go module."""
 
+import json
 import os
+import subprocess
+import sys
 from pathlib import Path
 from urllib.parse import unquote
 
 from tests.replay.client import Client
 
 SAMPLES = Path(__file__).parents[2] / "transcripts" / "samples"
+REPLAY = (sys.executable, "-m", "replay")
 
 MAIN = """package main
 
@@ -27,6 +31,39 @@ ON_PRINTLN = {"line": 8, "character": 6}
 ON_GREETING = {"line": 8, "character": 14}
 ON_COUNT = {"line": 8, "character": 24}
 THE_LITERAL = {"start": {"line": 5, "character": 17}, "end": {"line": 5, "character": 24}}
+
+
+def sample(name):
+    return SAMPLES / f"{name}.jsonl"
+
+
+def run_replay(*arguments, **options):
+    command = [*REPLAY, *map(str, arguments)]
+    return subprocess.run(command, input="", capture_output=True, encoding="utf-8", **options)
+
+
+def spoiled(name, folder, spoil):
+    """A scratch copy of a sample, after `spoil` has changed the list of its parsed lines."""
+    lines = [json.loads(line) for line in sample(name).read_bytes().splitlines()]
+    spoil(lines)
+    path = folder / f"spoiled-{len(list(folder.iterdir()))}.jsonl"
+    path.write_text("".join(json.dumps(line) + "\n" for line in lines))
+    return path
+
+
+def line_of(lines, method, nth=0):
+    return [line for line in lines if line.get("message", {}).get("method") == method][nth]
+
+
+def answer_to(lines, method, nth=0):
+    request = line_of(lines, method, nth)
+    return next(
+        line
+        for line in lines[lines.index(request) :]
+        if line["from"] != request["from"]
+        and "method" not in line["message"]
+        and line["message"]["id"] == request["message"]["id"]
+    )
 
 
 def make_module(root):
@@ -125,3 +162,24 @@ def break_and_fix(editor):
     seen.append(editor.diagnose())
     assert editor.end()[0] == 0
     return seen
+
+
+def tour(editor):
+    """One request of each common kind, on a file with a vet finding."""
+    editor.begin().open(MAIN.replace("Println(", 'Printf("%d %d", '))
+    document = {"textDocument": {"uri": editor.uri}}
+    on_greeting = editor.at({"line": 5, "character": 8})
+    answers = {
+        method: editor.ask(f"textDocument/{method}", params)
+        for method, params in {
+            "diagnostic": document,
+            "documentSymbol": document,
+            "hover": on_greeting,
+            "definition": on_greeting,
+            "references": {**on_greeting, "context": {"includeDeclaration": True}},
+            "rename": {**on_greeting, "newName": "Welcome"},
+        }.items()
+    }
+    answers["published"] = editor.diagnose()
+    assert editor.end()[0] == 0
+    return answers

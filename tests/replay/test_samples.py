@@ -1,5 +1,6 @@
 """The scenarios that `tools/record` turns into transcripts/samples."""
 
+import subprocess
 from urllib.parse import unquote
 
 import pytest
@@ -33,3 +34,35 @@ def test_standard_library(editor):
     editor.begin().open()
     assert editor.definition(stories.ON_PRINTLN).endswith("/src/fmt/print.go")
     assert editor.end()[0] == 0
+
+
+def test_tour(editor):
+    answers = stories.tour(editor)
+    (pulled,) = answers["diagnostic"]["result"]["items"]
+    assert "wrong type" in pulled["message"]
+    assert answers["published"] == [pulled["message"]]
+    assert len(answers["references"]["result"]) == 2
+
+
+def test_cancelled(editor):
+    editor.initialize()
+    editor.notify("initialized", {})
+    editor.open()
+    # gopls is still waiting for its settings, so the cancellation overtakes the hover.
+    abandoned = editor.start("textDocument/hover", editor.at(stories.ON_GREETING))
+    editor.notify("$/cancelRequest", {"id": abandoned})
+    assert editor.response(abandoned)["error"]["code"] == -32800
+    assert "func count() int" in editor.hover_text(stories.ON_COUNT)
+    assert editor.end()[0] == 0
+
+
+def test_version_then_session(double, tmp_path):
+    root = stories.make_module(tmp_path)
+    server = double("samples", root, lambda: toolchain.find("gopls", "v0.20.0"))
+    assert subprocess.check_output([server, "version"]).startswith(
+        b"golang.org/x/tools/gopls v0.20.0"
+    )
+    with stories.Editor([server], root, cwd=root) as editor:
+        editor.begin().open()
+        assert '"hello"' in editor.hover_text()
+        assert editor.end()[0] == 0

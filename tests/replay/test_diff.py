@@ -1,0 +1,106 @@
+import pytest
+
+import replay
+from tests.replay import stories
+from tests.replay.stories import answer_to, line_of
+
+PUBLISH = "textDocument/publishDiagnostics"
+BARRIER = "workspace/executeCommand"
+
+
+@pytest.fixture
+def differences(tmp_path):
+    def compare(name, spoil, **options):
+        other = stories.spoiled(name, tmp_path, spoil)
+        found = replay.diff_transcripts(stories.sample(name), other, **options)
+        assert len(replay.diff_transcripts(other, stories.sample(name), **options)) == len(found)
+        return found
+
+    return compare
+
+
+def the_error(lines):
+    return [line for line in lines if "undefined: missing" in str(line)]
+
+
+def test_ids_times_and_order_are_no_difference(differences):
+    def spoil(lines):
+        answer_to(lines, "textDocument/references")["message"]["result"].reverse()
+        moved = [line_of(lines, "textDocument/hover"), answer_to(lines, "textDocument/hover")]
+        lines[:] = [line for line in lines if line not in moved]
+        at = lines.index(line_of(lines, BARRIER))
+        lines[at:at] = moved
+        for line in lines[1:]:
+            line["ms"] *= 3
+            if "id" in line.get("message", {}):
+                line["message"]["id"] = f"other-{line['message']['id']}"
+
+    assert differences("tour", spoil) == []
+
+
+def test_interim_publishes_and_progress_are_no_difference(differences):
+    def spoil(lines):
+        lines.insert(lines.index(line_of(lines, PUBLISH)), the_error(lines)[0])
+        lines[:] = [line for line in lines if "$/progress" not in str(line)]
+
+    assert differences("break_and_fix", spoil) == []
+
+
+def test_another_answer(differences):
+    def spoil(lines):
+        answer_to(lines, "textDocument/hover", 2)["message"]["result"]["range"]["end"]["line"] = 99
+
+    (found,) = differences("hover_and_edit", spoil)
+    assert found.startswith("the answer to textDocument/hover file://${ROOT}/main.go 8:14 differs")
+    assert '+        "line": 99' in found
+    assert differences("hover_and_edit", spoil, rules=replay.Rules(ignore=["**.range"])) == []
+
+
+def test_a_diagnostic_that_misses_its_barrier(differences):
+    def spoil(lines):
+        for late in the_error(lines):
+            lines.remove(late)
+        lines.insert(lines.index(answer_to(lines, BARRIER, 1)) + 1, late)
+
+    (found,) = differences("break_and_fix", spoil)
+    assert "what is published at" in found and "undefined: missing" in found
+
+
+def test_pushes_without_a_barrier_count_on_request_or_for_other_servers(tmp_path):
+    def pair(profile):
+        def without_barriers(lines, text):
+            lines[0]["profile"] = profile
+            for line in the_error(lines):
+                line["message"]["params"]["diagnostics"][0]["message"] = text
+            for n in range(3):
+                line_of(lines, BARRIER, n)["message"]["params"]["command"] = "other"
+
+        spoils = (lambda lines, text=text: without_barriers(lines, text) for text in "ab")
+        return [stories.spoiled("break_and_fix", tmp_path, spoil) for spoil in spoils]
+
+    assert replay.diff_transcripts(*pair("gopls")) == []
+    assert len(replay.diff_transcripts(*pair("gopls"), published=True)) == 1
+    assert len(replay.diff_transcripts(*pair(""))) == 1
+
+
+@pytest.mark.parametrize(
+    ("spoil", "expected"),
+    [
+        (lambda lines: lines.remove(line_of(lines, "textDocument/rename")), "rename"),
+        (lambda lines: lines.remove(answer_to(lines, "textDocument/rename")), "(none)"),
+        (lambda lines: lines[-1].update(exit=2), "the exit status differs"),
+        (lambda lines: lines[1]["message"]["params"].update(capabilities={}), "request initialize"),
+    ],
+)
+def test_other_drift(differences, spoil, expected):
+    assert expected in "\n".join(differences("tour", spoil))
+
+
+def test_the_command():
+    tour, other = stories.sample("tour"), stories.sample("cancelled")
+    same, different = (
+        stories.run_replay("diff", tour, tour),
+        stories.run_replay("diff", tour, other),
+    )
+    assert (same.returncode, same.stdout, same.stderr) == (0, "", "no differences\n")
+    assert different.returncode == 1 and f"not in {other}" in different.stdout

@@ -1,0 +1,130 @@
+"""The plugin, in a project of its own whose "real" server is a replayed gopls."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+import replay
+from tests.replay import stories
+
+TESTS = """
+import os
+import pytest
+from tests.replay.stories import Editor
+
+@pytest.fixture
+def editor(lsp_replay, tmp_path):
+    with Editor(lsp_replay(["gopls"]), tmp_path) as editor:
+        editor.begin().open()
+        yield editor
+        editor.end()
+
+def test_hover(editor):
+    for _ in range(int(os.environ.get("HOVERS", 1))):
+        editor.hover({"line": 8, "character": int(os.environ.get("COLUMN", 14))})
+    assert not os.environ.get("BREAK")
+
+class TestMore:
+    @pytest.mark.parametrize("word", ["a/b", "a:b"])
+    def test_text(self, editor, word):
+        assert "hello" in editor.hover_text()
+"""
+
+
+class Project:
+    def __init__(self, folder):
+        self.folder = folder
+        self.transcripts = folder / "transcripts" / "test_it"
+
+    def run(self, *options, server=False, **env):
+        if server:
+            replay.write_shim(self.folder / "bin" / "gopls", stories.sample("hover_and_edit"))
+        plugins = ["-p", "replay.pytest_plugin", "-p", "xdist.plugin", "-p", "no:cacheprovider"]
+        env = {
+            "PATH": str(self.folder / "bin") if server else "",
+            "PYTHONPATH": str(stories.SAMPLES.parents[1]),
+            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+            **env,
+        }
+        command = [sys.executable, "-m", "pytest", *plugins, f"--basetemp={self.folder}/.tmp"]
+        done = subprocess.run(
+            [*command, *options], cwd=self.folder, env=env, capture_output=True, text=True
+        )
+        return done.returncode, done.stdout
+
+    def files(self):
+        return {path.name: path.read_bytes() for path in self.transcripts.glob("*")}
+
+
+@pytest.fixture(scope="module")
+def first_run(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("project"))
+    (project.folder / "test_it.py").write_text(TESTS)
+    status, output = project.run(server=True)
+    assert status == 0, output
+    return project
+
+
+@pytest.fixture
+def project(first_run, tmp_path):
+    return Project(shutil.copytree(first_run.folder, tmp_path / "copy", symlinks=True))
+
+
+def test_once_records_a_transcript_for_each_test_and_then_replays(project):
+    recorded = project.files()
+    assert len(recorded) == 3 and "test_hover.jsonl" in recorded
+    status, output = project.run("--lsp-strict", "--lsp-unused=fail")
+    assert status == 0 and "3 passed" in output and "unused" not in output
+    assert project.files() == recorded
+
+
+def test_ci_records_nothing(project):
+    (project.transcripts / "test_hover.jsonl").unlink()
+    status, output = project.run(server=True, CI="true")
+    assert status == 1 and "record it with: pytest --lsp-record=once" in output
+    assert len(project.files()) == 2
+
+
+def test_all_records_again_but_keeps_the_transcript_of_a_failed_test(project):
+    before = project.files()
+    assert project.run("--lsp-record=all", server=True, BREAK="1")[0] == 1
+    assert [name for name, data in project.files().items() if data == before[name]] == [
+        "test_hover.jsonl"
+    ]
+
+
+def test_a_mismatch_that_the_client_ignores_fails_the_test(project):
+    status, output = project.run(COLUMN="15")
+    assert status == 1 and "1 failed, 2 passed in" in output and '+    "character": 15' in output
+
+
+def test_strict_mode(project):
+    status, output = project.run("--lsp-strict", HOVERS="0")
+    assert status == 1 and "never sent 1" in output
+
+
+def test_rules_from_the_ini_file(project):
+    assert project.run("-o", "lsp_ignore=params.position", COLUMN="15")[0] == 0
+
+
+@pytest.mark.parametrize("options", [[], ["-n", "2"]], ids=["alone", "xdist"])
+def test_unused_transcripts_are_listed(project, options):
+    old = [project.transcripts / "test_old.jsonl", project.transcripts.parent / "test_gone/a.jsonl"]
+    for path in old:
+        path.parent.mkdir(exist_ok=True)
+        path.touch()
+    status, output = project.run("--lsp-unused=fail", *options)
+    assert status == 1 and "3 passed" in output
+    listed = [line for line in output.splitlines() if line.endswith(".jsonl")]
+    assert listed == sorted(os.path.relpath(path, project.folder) for path in old)
+
+
+@pytest.mark.parametrize(
+    "options", [["-k", "hover", "-n", "1"], ["test_it.py::test_hover"]], ids=["keyword", "node"]
+)
+def test_a_partial_run_calls_nothing_unused(project, options):
+    status, output = project.run("--lsp-unused=fail", *options)
+    assert status == 0 and "unused" not in output
