@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ._jsonrpc import dig, map_strings, pretty
+from ._jsondiff import json_diff
+from ._jsonrpc import dig
 from ._meaning import DOCUMENT, essence, outcome, spelled
 from ._placeholders import percent_decode
 from ._profile import profile_named
 from ._rules import Rules
 from ._script import ANSWER, CHANGE, EXIT, PROGRESS, PUSH, REQUEST, Script, Step
-from ._textdiff import clip, unified
+from ._textdiff import clip
 from ._transcript import Transcript, read_transcript
 from ._types import Json, StrPath
 
@@ -65,7 +66,7 @@ def compare(a: Transcript, b: Transcript, rules: Rules, *, published: bool) -> l
                 differences.append(f"{a.where(was.step.entry)}: {was.title}: not in {b.name}")
         elif spelled(was.value) != spelled(now.value):
             here, there = a.where(was.step.entry), b.where(now.step.entry)
-            diff = unified(_text(was.value), _text(now.value), here, there)
+            diff = json_diff(was.value, now.value, here, there)
             differences.append(f"{was.title} differs\n{diff}")
     differences += [
         f"{b.where(now.step.entry)}: {now.title}: not in {a.name}"
@@ -102,7 +103,10 @@ class _Reading:
             key = self._numbered("initialize" if step.method == "initialize" else step.key)
             self._keys[step.index] = key
             params = essence(body, rules)
-            yield key, _Fact(f"request {self._title(step)}", step, params, bool(step.cancel))
+            yield (
+                key,
+                _Fact(f"request {self._title(step)}", step, {"params": params}, bool(step.cancel)),
+            )
             if step.answer is None and not step.cancel:
                 yield (key, ANSWER), _Fact(f"the answer to {self._title(step)}", step, "(none)")
         elif step.role == CHANGE and step.key:
@@ -122,7 +126,10 @@ class _Reading:
         elif step.role == PUSH and step.method == PUBLISH:
             yield from self._read_publish(step)
         elif step.role == PUSH and step.method in _SHOWN_REQUESTS:
-            yield self._numbered(step.method), _Fact(step.method, step, essence(body, rules))
+            yield (
+                self._numbered(step.method),
+                _Fact(step.method, step, {"params": essence(body, rules)}),
+            )
         elif step.role == EXIT and step.entry.body >= 0:
             yield EXIT, _Fact("the exit status", step, step.entry.body, optional=True)
 
@@ -167,7 +174,3 @@ class _Reading:
 
 def _as_set(items: Json) -> Json:
     return sorted(items, key=spelled) if isinstance(items, list) else items
-
-
-def _text(value: Json) -> str:
-    return pretty(map_strings(value, lambda s: percent_decode(s) if s.startswith("file:/") else s))

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from ._jsondiff import json_diff
 from ._jsonrpc import pretty
 from ._matcher import Matcher
 from ._meaning import DOCUMENT, Workspace, essence, spelled
@@ -79,7 +80,7 @@ class Explainer:
             f"unrecorded {kind} {method}; {self._script.transcript.name} has none with that "
             f"method (it has: {', '.join(methods) or 'none at all'})"
         )
-        return "\n".join([head, unified("", pretty(params), "recorded", "sent"), *self._closing()])
+        return "\n".join([head, _diff({}, {"params": params}), *self._closing()])
 
     def _nearest(self, role: str, method: str, params: Json) -> Step | None:
         """The step with the fewest differing lines; among those, one in the same state."""
@@ -97,7 +98,11 @@ class Explainer:
 
     def _params_diff(self, step: Step, params: Json) -> str:
         recorded = essence(step.entry.body, self._script.rules)
-        return "" if spelled(recorded) == spelled(params) else _diff(recorded, params)
+        return (
+            ""
+            if spelled(recorded) == spelled(params)
+            else _diff({"params": recorded}, {"params": params})
+        )
 
     def _state_diff(self, step: Step) -> str:
         recorded = self._script.workspace_at(step)
@@ -124,7 +129,7 @@ def _unshared(a: Iterable[str], b: Iterable[str]) -> int:
 
 
 def _diff(recorded: Json, sent: Json) -> str:
-    return unified(pretty(recorded), pretty(sent), "recorded", "sent")
+    return json_diff(recorded, sent, "recorded", "sent")
 
 
 def _document_diff(uri: str, recorded: Workspace, live: Workspace) -> str:

@@ -9,6 +9,7 @@ that has not arrived. What comes out depends only on the order of what goes in.
 from __future__ import annotations
 
 import os
+from collections import deque
 
 from ._events import Event, Exit, Note, Problem, Send, Write
 from ._jsonrpc import PARSE_ERROR, REQUEST_FAILED, dig, error_response, id_of, is_request
@@ -38,6 +39,8 @@ class Player:
         self._matcher = Matcher(script)
         self._workspace = Workspace(script.rules)
         self._workspace.encoding = script.workspace.encoding
+        self._queued: deque[Message] = deque()
+        self._closing = False  # a client that shuts down may no longer reply
         self._ended = False
         self._cursor = 0
         self._reach = -1  # nothing waits for a request recorded before this step
@@ -56,25 +59,41 @@ class Player:
         # A run such as `gopls version` speaks unasked, whether or not its input is closed.
         listens = any(s.entry.sender == CLIENT and s.entry.kind == "message" for s in self._steps)
         self._ended = not listens and any(step.role == PUSH for step in self._steps)
-        return self._run()
+        return self._catch_up()
 
     def receive(self, live: Message) -> list[Event]:
-        """What the server does on one message."""
+        """What the server does on one message.
+
+        While the server awaits a reply, other messages queue. A client that replies from another
+        thread thus gets the same output wherever its reply falls among them.
+        """
         if self._root is None and (root := announced_root(live)):
             self._root, self._placeholders = root, self._placeholders_for(root)
-        message = self._placeholders.hide_from_client(live)
-        method = message.get("method")
-        if "method" not in message:
-            self._on_reply(message)
-        elif is_request(message):
-            self._on_request(live, message)
-        elif method == "exit":
+        if "method" not in live:
+            self._on_reply(self._placeholders.hide_from_client(live))
+        elif live["method"] == "exit":
             return self.finish()
-        elif method == "$/cancelRequest":
-            self._cancelled.add(repr(dig(live, "params", "id")))
-        elif changes_state(str(method)) and not self._script.rules.drops(message):
-            self._on_change(message)
-        return self._run()
+        else:
+            self._closing |= live["method"] == "shutdown"
+            self._queued.append(live)
+        return self._catch_up()
+
+    def _catch_up(self) -> list[Event]:
+        self._run()
+        while self._queued and not self._awaits_reply():
+            live = self._queued.popleft()
+            message = self._placeholders.hide_from_client(live)
+            if is_request(message):
+                self._on_request(live, message)
+            elif message["method"] == "$/cancelRequest":
+                self._cancelled.add(repr(dig(live, "params", "id")))
+            elif changes_state(str(message["method"])) and not self._script.rules.drops(message):
+                self._on_change(message)
+            self._run()
+        return self._take()
+
+    def _awaits_reply(self) -> bool:
+        return self._cursor < len(self._steps) and self._steps[self._cursor].role == REPLY
 
     def refuse(self, reason: str) -> list[Event]:
         """What the server does on a frame that holds no message."""
@@ -83,9 +102,14 @@ class Player:
 
     def finish(self) -> list[Event]:
         """What the server does at `exit` or the end of input."""
+        self._closing = True
+        self._events = self._catch_up()
         self._report_unused()
         self._ended = True
-        self._events = self._run()
+        self._run()
+        if self._events and isinstance(self._events[-1], Exit):
+            return self._take()
+        # The client left early. A status that followed the recorded client's leaving still holds.
         last = self._steps[-1].entry if self._steps else None
         ended = any(s.role == END and s.entry.body != "signal" for s in reversed(self._steps))
         if last and last.kind == "exit" and ended:
@@ -183,7 +207,7 @@ class Player:
             self._events.append(Problem(self._explain().unused(unused)))
         self._strict = False
 
-    def _run(self) -> list[Event]:
+    def _run(self) -> None:
         self._release_held()
         while self._cursor < len(self._steps) and not self._blocks(self._steps[self._cursor]):
             step = self._steps[self._cursor]
@@ -199,7 +223,6 @@ class Player:
                 self._report_unused()
                 stderr = self._placeholders.reveal(step.entry.stderr)
                 self._events.append(Exit(step.entry.body, stderr))
-        return self._take()
 
     def _blocks(self, step: Step) -> bool:
         if step.role == REQUEST:
@@ -207,7 +230,7 @@ class Player:
         if step.role == CHANGE:
             return step.index >= self._matcher.horizon
         if step.role == REPLY:
-            return step.index not in self._matcher.used
+            return step.index not in self._matcher.used and not self._closing
         if step.role == END:
             return step.entry.body == "signal" or not (self._ended or step.index < self._reach)
         return False

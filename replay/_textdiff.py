@@ -3,8 +3,8 @@
 import difflib
 from itertools import islice, takewhile
 
-_MAX_LINES = 60
-_MAX_WIDTH = 240
+MAX_LINES = 60
+MAX_WIDTH = 240
 _MAX_COMPARED = 2000  # difflib is quadratic on repetitive text such as JSON
 _CONTEXT = 3
 
@@ -20,8 +20,8 @@ def unified(old: str, new: str, old_name: str, new_name: str) -> str:
     diff = difflib.unified_diff(
         before[window], after[window], old_name, new_name, note, note, _CONTEXT, lineterm=""
     )
-    lines = [clip(line, _MAX_WIDTH) for line in islice(diff, _MAX_LINES + 1)]
-    if len(lines) > _MAX_LINES:
+    lines = [clip(line, MAX_WIDTH) for line in islice(diff, MAX_LINES + 1)]
+    if len(lines) > MAX_LINES:
         lines[-1] = "... (more differences follow)"
     return "\n".join(lines)
 

@@ -1,6 +1,7 @@
 import pytest
 
 import replay
+from replay._jsondiff import json_diff
 from tests.replay import stories
 from tests.replay.stories import answer_to, line_of
 
@@ -52,7 +53,7 @@ def test_another_answer(differences):
 
     (found,) = differences("hover_and_edit", spoil)
     assert found.startswith("the answer to textDocument/hover file://${ROOT}/main.go 8:14 differs")
-    assert '+        "line": 99' in found
+    assert found.endswith("\n- result.range.end.line: 8\n+ result.range.end.line: 99")
     assert differences("hover_and_edit", spoil, rules=replay.Rules(ignore=["**.range"])) == []
 
 
@@ -94,6 +95,23 @@ def test_pushes_without_a_barrier_count_on_request_or_for_other_servers(tmp_path
 )
 def test_other_drift(differences, spoil, expected):
     assert expected in "\n".join(differences("tour", spoil))
+
+
+def test_a_diff_names_only_what_changed():
+    old = {"list": ["a", "c", {"n": 1}], "text": "one\ntwo", "uri": "file:///a%2Bb", "gone": None}
+    new = {"list": ["a", "b", "c", {"n": 2}], "text": "one\n2", "uri": "file:///a+b"}
+    assert json_diff(old, new, "old", "new").split("\n")[2:] == [
+        "- gone: null",
+        '+ list.1: "b"',
+        "- list.3.n: 1",
+        "+ list.3.n: 2",
+        "  text:",
+        "    @@ -1,2 +1,2 @@",
+        "     one",
+        "    -two",
+        "    +2",
+    ]
+    assert json_diff([0] * 5000, [1] * 5000, "old", "new").endswith("(more differences follow)")
 
 
 def test_the_command():

@@ -98,7 +98,7 @@ def test_all_records_again_but_keeps_the_transcript_of_a_failed_test(project):
 
 def test_a_mismatch_that_the_client_ignores_fails_the_test(project):
     status, output = project.run(COLUMN="15")
-    assert status == 1 and "1 failed, 2 passed in" in output and '+    "character": 15' in output
+    assert status == 1 and "1 failed, 2 passed in" in output and "position.character: 15" in output
 
 
 def test_strict_mode(project):

@@ -87,7 +87,7 @@ def test_an_unrecorded_request_fails_and_the_next_is_served(serve):
     editor = opened(serve("hover_and_edit"))
     text = refusal(editor.hover({"line": 8, "character": 15}))
     assert "hover_and_edit.jsonl:" in text
-    assert '-    "character": 14,\n+    "character": 15,' in text
+    assert "- params.position.character: 14\n+ params.position.character: 15\n" in text
     assert "it has: initialize, shutdown, text" in refusal(editor.ask("textDocument/rename", {}))
     assert "hello" in editor.hover_text()
     status, stderr = editor.end()
