@@ -1,0 +1,1 @@
+"""`relay bench`: the relay's answers, set against `go build` and `go vet` on the same edits."""

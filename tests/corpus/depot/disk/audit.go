@@ -1,0 +1,6 @@
+//go:build audit
+
+package disk
+
+// AuditLog names the log.
+func AuditLog() string { return Path("audit") }

@@ -1,0 +1,5 @@
+//go:build !windows
+
+package disk
+
+func folder() string { return "/var/depot/" }

@@ -1,0 +1,3 @@
+package disk
+
+func folder() string { return `C:\depot\` }

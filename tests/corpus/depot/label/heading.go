@@ -1,0 +1,3 @@
+package label
+
+type heading string
