@@ -20,7 +20,7 @@ _ALLOWED_WHILE_STARTING = (
 
 
 def breaches(transcript: Transcript) -> Iterator[tuple[Entry, str, str]]:
-    session = _Session(speaks_lsp=any(is_standard(e.method or "") for e in transcript.entries))
+    session = _Session(speaks_lsp=any(map(_shows_lsp, transcript.entries)))
     for entry in transcript.entries:
         for rule, text in session.check(entry):
             yield entry, rule, text
@@ -28,6 +28,13 @@ def breaches(transcript: Transcript) -> Iterator[tuple[Entry, str, str]]:
         for entry in session.unanswered():
             other = SERVER if entry.sender == CLIENT else CLIENT
             yield entry, "unanswered", f"the {other} never answered this {entry.method}"
+
+
+def _shows_lsp(entry: Entry) -> bool:
+    """Other JSON-RPC protocols borrow LSP's framing and the names of its lifecycle."""
+    method = entry.method or ""
+    announces = dig(entry.body, "params", "capabilities") is not None
+    return is_standard(method) and (announces or method.startswith(("textDocument/", "workspace/")))
 
 
 class _Session:
@@ -66,7 +73,7 @@ class _Session:
                 yield "jsonrpc", "an error must have an integer code and a string message"
         elif request and (method := request.method):
             self._started |= method == "initialize"
-            if is_standard(method) and is_request_method(method):
+            if self._speaks_lsp and is_standard(method) and is_request_method(method):
                 yield from self._check_shape(sender, method, "result", message)
 
     def _check_call(self, entry: Entry, method: str) -> Iterator[Breach]:
@@ -77,7 +84,7 @@ class _Session:
             if (sender, id_of(message)) in self._open:
                 yield "jsonrpc", f"the {sender} reused id {id_of(message)} before its answer"
             self._open[sender, id_of(message)] = entry
-        if is_standard(method):
+        if self._speaks_lsp and is_standard(method):
             if not may_send(sender, method):
                 yield "jsonrpc", f"{method} is not the {sender}'s to send"
             if is_request(message) != is_request_method(method):

@@ -35,6 +35,7 @@ class _Fact:
     step: Step
     value: Json = None
     optional: bool = False
+    unknown: bool = False  # the client gave up before the server showed it
 
 
 def diff_transcripts(
@@ -64,7 +65,7 @@ def compare(a: Transcript, b: Transcript, rules: Rules, *, published: bool) -> l
         if now is None:
             if not was.optional:
                 differences.append(f"{a.where(was.step.entry)}: {was.title}: not in {b.name}")
-        elif spelled(was.value) != spelled(now.value):
+        elif not (was.unknown or now.unknown) and spelled(was.value) != spelled(now.value):
             here, there = a.where(was.step.entry), b.where(now.step.entry)
             diff = json_diff(was.value, now.value, here, there)
             differences.append(f"{was.title} differs\n{diff}")
@@ -107,7 +108,10 @@ class _Reading:
                 key,
                 _Fact(f"request {self._title(step)}", step, {"params": params}, bool(step.cancel)),
             )
-            if step.answer is None and not step.cancel:
+            if step.was_cancelled or (step.cancel and step.answer is None):
+                for part in (ANSWER, PUBLISH):
+                    yield (key, part), _Fact("", step, optional=True, unknown=True)
+            elif step.answer is None:
                 yield (key, ANSWER), _Fact(f"the answer to {self._title(step)}", step, "(none)")
         elif step.role == CHANGE and step.key:
             self._versions[step.key[0][1]] = dig(body, "params", "textDocument", "version")

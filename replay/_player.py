@@ -136,7 +136,7 @@ class Player:
         step = self._matcher.request(key)
         if step is None:
             self._answer_ahead(key, live, message)
-        elif step.answer is None and self._cut_off:
+        elif step.answer is None and self._cut_off and not self._script.was_abandoned(step):
             self._fail(live, f"{key[0]} has no recorded answer: {self._explain().cut_off()}")
         else:
             self._reach = max(self._reach, (step.answer or step).index)

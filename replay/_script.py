@@ -78,6 +78,10 @@ class Script:
     def where(self, step: Step) -> str:
         return self.transcript.where(step.entry)
 
+    def was_abandoned(self, request: Step) -> bool:
+        """Whether the client stopped waiting for an answer, so that silence is what it met."""
+        return bool(request.cancel) or any(s.role == END for s in self.steps[request.index :])
+
     def workspace_at(self, step: Step) -> Workspace:
         """What the client had told the server, this step included."""
         workspace = Workspace(self.rules)

@@ -66,6 +66,13 @@ def answer_to(lines, method, nth=0):
     )
 
 
+def give_up_on_shutdown(lines):
+    """A spoiler: the client's patience ends before the answer, and it kills the server."""
+    request = line_of(lines, "shutdown")
+    cancel = {"method": "$/cancelRequest", "params": {"id": request["message"]["id"]}}
+    lines[lines.index(request) + 1 :] = [{"from": "client", "message": cancel}]
+
+
 def make_module(root):
     root.mkdir(parents=True, exist_ok=True)
     (root / "go.mod").write_text("module example.com/hello\n\ngo 1.21\n")

@@ -44,6 +44,14 @@ def test_a_good_session_has_no_findings(name):
     assert replay.check_transcript(stories.sample(name)) == []
 
 
+def test_another_protocol_is_held_to_json_rpc_alone(findings):
+    def spoil(lines):
+        lines[1]["message"]["params"] = {"protocol": 1}
+        lines[3:] = [lines[-1]]
+
+    assert findings(spoil) == []
+
+
 def test_where_gopls_departs_from_the_specification():
     (finding,) = replay.check_transcript(stories.sample("tour"))
     assert (

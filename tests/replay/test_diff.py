@@ -47,6 +47,10 @@ def test_interim_publishes_and_progress_are_no_difference(differences):
     assert differences("break_and_fix", spoil) == []
 
 
+def test_an_answer_that_one_client_did_not_wait_for_is_no_difference(differences):
+    assert differences("tour", stories.give_up_on_shutdown) == []
+
+
 def test_another_answer(differences):
     def spoil(lines):
         answer_to(lines, "textDocument/hover", 2)["message"]["result"]["range"]["end"]["line"] = 99

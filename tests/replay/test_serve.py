@@ -162,6 +162,14 @@ def test_a_cancelled_answer_waits_for_the_cancellation(serve):
     assert "never gave it a full answer" in refusal(editor.hover())
 
 
+def test_silence_that_the_recorded_client_met_is_replayed(serve, tmp_path):
+    editor = opened(serve(stories.spoiled("hover_and_edit", tmp_path, stories.give_up_on_shutdown)))
+    editor.change(EDITED)
+    editor.start("shutdown")
+    assert b'"id"' not in editor.process.communicate()[0]
+    assert editor.process.returncode == 0
+
+
 def test_strict_mode_fails_on_what_was_never_asked(serve):
     assert opened(serve("hover_and_edit")).end() == (0, "")
     status, stderr = opened(serve("hover_and_edit", "--strict")).end()
