@@ -1,10 +1,23 @@
 """The entry point of `relay` and `go-ai-native-tcg`."""
 
+import os
+import sys
+
+from relay import quick
+from relay.inputs import Inputs
+
 
 def main() -> None:
-    from relay.cli import cli
+    inputs = Inputs()
+    try:
+        status = quick.run(sys.argv[1:], inputs)
+    except KeyboardInterrupt:
+        status = 130
+    if status is not None:
+        os._exit(status)  # all is flushed, and tearing Python down would add a tenth to the time
+    from relay.cli import caller, cli
 
-    cli()
+    cli(obj=caller.this_process(inputs))
 
 
 if __name__ == "__main__":

@@ -39,15 +39,19 @@ def setting(name: str, env: Mapping[str, str]) -> str:
     """A Go setting from the environment, else from the file that `go env -w` writes."""
     if env.get(name):
         return env[name]
+    values = re.findall(rf"(?m)^{name}=(.*)$", saved_settings(env))
+    return values[-1].strip() if values else ""
+
+
+def saved_settings(env: Mapping[str, str]) -> str:
+    """The text of the file that `go env -w` writes."""
     home = Path(env.get("HOME", ""))
     config = {"win32": Path(env.get("APPDATA", "")), "darwin": home / "Library/Application Support"}
     folder = config.get(sys.platform) or Path(env.get("XDG_CONFIG_HOME") or home / ".config")
     try:
-        saved = Path(env.get("GOENV") or folder / "go/env").read_text("utf-8", "replace")
+        return Path(env.get("GOENV") or folder / "go/env").read_text("utf-8", "replace")
     except OSError:
         return ""
-    values = re.findall(rf"(?m)^{name}=(.*)$", saved)
-    return values[-1].strip() if values else ""
 
 
 def go_env(env: Mapping[str, str]) -> dict[str, str]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from relay.budget import Budget, Cancel
 from relay.errors import RelayError
 
-_BUDGETS = {"ready": 45.0, "op": 30.0, "settle": 5.0, "confirm": 120.0}
+_BUDGETS = {"ready": 45.0, "op": 30.0, "settle": 5.0, "confirm": 120.0, "idle": 1800.0}
 
 
 @dataclass(frozen=True)

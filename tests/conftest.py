@@ -3,7 +3,12 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["tests.support.doubles", "tests.support.scenarios", "tests.support.extractor"]
+pytest_plugins = [
+    "tests.support.doubles",
+    "tests.support.scenarios",
+    "tests.support.extractor",
+    "tests.support.isolation",
+]
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")

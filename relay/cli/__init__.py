@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from relay.cli import caller
+from relay.cli.common import session_options
 from relay.errors import RelayError
 
 __all__ = ["cli"]
@@ -17,6 +19,10 @@ _VERBS = {
     "complete": "queries",
     "type": "queries",
     "serve": "serve",
+    "hook": "hook",
+    "status": "resident",
+    "stop": "resident",
+    "bench": "bench",
     "check": "conform",
     "freeze": "conform",
     "init": "conform",
@@ -46,13 +52,13 @@ class _Verbs(click.Group):
         try:
             return super().invoke(ctx)
         except RelayError as error:
-            click.echo(f"relay: {error}", err=True)
+            caller.current().say(f"relay: {error}", err=True)
             ctx.exit(2)
 
 
 @click.group(cls=_Verbs, epilog=_EXAMPLES, context_settings={"help_option_names": ["-h", "--help"]})
 @click.option("--root", type=click.Path(path_type=Path), help="The project's folder [default: .]")
-@click.option("--tags", metavar="A,B", help="Build tags, as for `go build -tags`.")
+@session_options
 @click.version_option(package_name="gopls-relay", prog_name="relay")
-def cli(root: Path | None, tags: str | None) -> None:
+def cli(root: Path | None) -> None:
     """Judge a Go edit before it is written, by asking the project's own gopls."""

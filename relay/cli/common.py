@@ -1,15 +1,31 @@
 """Options that several verbs share."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, TypeVar
 
 import click
 
+from relay.cli import caller
+from relay.resident import place
 
-def _root(ctx: click.Context, _: click.Parameter, value: Path | None) -> Path:
-    root: Path = value or (ctx.parent and ctx.parent.params.get("root")) or Path()
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _given_root(ctx: click.Context, _: click.Parameter, value: Path | None) -> Path | None:
+    value = value or (ctx.parent.params.get("root") if ctx.parent else None)
+    return value and _folder(value)
+
+
+def _root(ctx: click.Context, param: click.Parameter, value: Path | None) -> Path:
+    return _given_root(ctx, param, value) or _folder(Path())
+
+
+def _folder(given: Path) -> Path:
+    root = caller.current().cwd / given
     if not root.is_dir():
-        raise click.BadParameter(f"{root} is not a folder; name the Go project's folder")
+        raise click.BadParameter(f"{given} is not a folder; name the Go project's folder")
     return root.resolve()
 
 
@@ -22,15 +38,66 @@ root_option = click.option(
 )
 
 
-def _tags(ctx: click.Context, _: click.Parameter, value: str | None) -> str | None:
-    return value or (ctx.parent.params.get("tags") if ctx.parent else None)
+def optional_root(default: str) -> Callable[[F], F]:
+    """As `root_option`, for a verb that finds a root itself: it passes None if none is given."""
+    text = f"The project's folder [default: {default}]"
+    return click.option("--root", type=click.Path(path_type=Path), callback=_given_root, help=text)
 
 
-tags_option = click.option(
-    "--tags", metavar="A,B", callback=_tags, help="Build tags, as for `go build -tags`."
-)
+def _setting(flag: str, variable: str, **attributes: Any) -> Callable[[F], F]:
+    """An option that stands for a variable: a session's settings are all in its environment."""
+
+    def apply(ctx: click.Context, _: click.Parameter, value: str | bool | None) -> None:
+        if not value or ctx.resilient_parsing:
+            return
+        env = caller.current().env
+        old = env.get(variable)
+        env[variable] = "off" if value is True else value
+        ctx.call_on_close(lambda: env.pop(variable) if old is None else env.update({variable: old}))
+
+    return click.option(flag, expose_value=False, callback=apply, **attributes)
+
+
+def session_options(command: F) -> F:
+    """--tags, --no-daemon and --record, which are accepted before the verb too."""
+    options: list[Callable[[F], F]] = [
+        _setting(
+            "--record",
+            "GO_AI_NATIVE_RECORD",
+            type=click.Path(dir_okay=False),
+            metavar="T.jsonl",
+            help="Record the exchange with gopls, for a bug report.",
+        ),
+        _setting("--no-daemon", place.SWITCH, is_flag=True, help="Use no resident relay."),
+        _setting(
+            "--tags",
+            "GO_AI_NATIVE_TAGS",
+            metavar="A,B",
+            help="Build tags, as for `go build -tags`.",
+        ),
+    ]
+    for option in options:
+        command = option(command)
+    return command
+
+
+tags_option = click.option("--tags", metavar="A,B", help="Build tags, as for `go build -tags`.")
 
 
 def session_env(tags: str | None) -> dict[str, str]:
-    """The environment of a session, which is where all its settings are."""
+    """The environment of a verb that takes `tags_option` alone."""
     return dict(os.environ) | ({"GO_AI_NATIVE_TAGS": tags} if tags else {})
+
+
+def _as_text(_: click.Context, __: click.Parameter, style: str | None) -> bool:
+    return style == "text" or (style is None and caller.current().on_terminal)
+
+
+# Passes `as_text`.
+text_or_json_option = click.option(
+    "--format",
+    "as_text",
+    type=click.Choice(["json", "text"], case_sensitive=False),
+    callback=_as_text,
+    help="[default: text on a terminal, else json]",
+)

@@ -1,6 +1,5 @@
 """The four queries as one-shot commands."""
 
-import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,10 +7,12 @@ from typing import Any
 import click
 import orjson
 
-from relay.cli.common import root_option, session_env, tags_option
+from relay.cli import caller
+from relay.cli.common import root_option, session_options, text_or_json_option
 from relay.doors import frames, text
 from relay.doors.lines import explain
 from relay.errors import RelayError
+from relay.inputs import LARGEST_INPUT
 
 Command = Callable[..., None]
 
@@ -30,14 +31,9 @@ _SHARED: Sequence[Callable[[Command], Command]] = (
         help="Another file of the change, with its new text in PATH; or JSON, as in the protocol.",
     ),
     click.option("--delete", multiple=True, metavar="FILE", help="A file that the change deletes."),
-    click.option(
-        "--format",
-        "style",
-        type=click.Choice(["json", "text"], case_sensitive=False),
-        help="[default: text on a terminal, else json]",
-    ),
+    text_or_json_option,
     root_option,
-    tags_option,
+    session_options,
 )
 _PLACE = (
     click.option("--position", metavar="L:C", help="Line from 1, character from 0."),
@@ -111,23 +107,20 @@ def type_(**options: Any) -> None:
     _ask("type", **options)
 
 
-def _ask(op: str, *, root: Path, tags: str | None, style: str | None, **options: Any) -> None:
-    as_text = style == "text" or (style is None and sys.stdout.isatty())
+def _ask(op: str, *, root: Path, as_text: bool, **options: Any) -> None:
+    user = caller.current()
     try:
         params = _params(**options)
-        from relay.oracle import Oracle
-
-        with Oracle(root, session_env(tags)) as oracle:
-            result = oracle.call(op, params)
+        result = user.ask(root, op, params, "cli")
     except Exception as failure:
         error = explain(failure)
         if not as_text:
-            click.echo(frames.encode({"error": error.to_json()}), nl=False)
+            user.write(frames.encode({"error": error.to_json()}), False)
         raise error from None
     if as_text:
-        click.echo(text.render(op, params["file"], result).encode(errors="replace"))
+        user.say(text.render(op, params["file"], result))
     else:
-        click.echo(frames.encode(result), nl=False)
+        user.write(frames.encode(result), False)
     raise SystemExit(text.exit_code(result))
 
 
@@ -166,9 +159,8 @@ def _json_list(given: str, flag: str) -> list[Any]:
 
 def _read(source: str) -> str:
     try:
-        with click.open_file(source, "rb") as stream:
-            data: bytes = stream.read(frames.LARGEST_FRAME + 1)
-        if len(data) > frames.LARGEST_FRAME:
+        data = caller.current().read(source)
+        if len(data) > LARGEST_INPUT:
             raise RelayError("protocol", f"{source} is over the limit of 32 MB; give --edit")
         return data.decode()
     except OSError as error:

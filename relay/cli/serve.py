@@ -2,13 +2,14 @@
 
 import contextlib
 import itertools
+import os
 import sys
 import threading
 from pathlib import Path
 
 import click
 
-from relay.cli.common import root_option, session_env, tags_option
+from relay.cli.common import root_option, session_options
 from relay.doors import frames, lines
 from relay.errors import RelayError
 from relay.oracle import Oracle
@@ -16,8 +17,8 @@ from relay.oracle import Oracle
 
 @click.command()
 @root_option
-@tags_option
-def serve(root: Path, tags: str | None) -> None:
+@session_options
+def serve(root: Path) -> None:
     """Answer queries on stdin and stdout, as an MCP server or in TCG-PROTOCOL-GO.
 
     The first line decides: one with "jsonrpc" starts MCP, any other starts TCG.
@@ -27,7 +28,7 @@ def serve(root: Path, tags: str | None) -> None:
       echo '{"proto":1,"id":1,"op":"validate","params":{"file":"a.go"}}' | relay serve
     """
     out = sys.stdout.buffer
-    with Oracle(root, session_env(tags)) as oracle:
+    with Oracle(root, os.environ) as oracle:
         # gopls loads the workspace while the client is still shaking hands.
         failures: list[RelayError] = []
         starting = threading.Thread(target=_start, args=(oracle, failures), daemon=True)

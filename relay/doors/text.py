@@ -27,6 +27,10 @@ def render(op: str, file: str, result: Json) -> str:
         text = _cut("\n\n".join(filter(None, parts)), 4 * _LONGEST_MESSAGE)
     else:
         text = "\n".join(_lookup(result))
+    return plain(text)
+
+
+def plain(text: str) -> str:
     return _CONTROL.sub("\ufffd", text)
 
 

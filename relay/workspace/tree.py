@@ -59,7 +59,7 @@ class Tree:
             text = self._texts.pop(file)
         else:
             path = self.paths.absolute(file)
-            text = _read(path, file)
+            text = read_source(path, file)
             if str(path) not in self._watcher.files or not file.endswith(BUILD_FILES):
                 return text  # nothing would say when it changes
             if len(self._texts) >= _TEXTS_KEPT:
@@ -126,7 +126,7 @@ class Tree:
     def _quiet_text(self, file: str) -> str:
         """The text of a file that nobody asked about, so that its faults are not the query's."""
         try:
-            return _read(self.paths.absolute(file), file) or ""
+            return read_source(self.paths.absolute(file), file) or ""
         except RelayError:
             return ""
 
@@ -147,7 +147,7 @@ class Tree:
         return layout
 
 
-def _read(path: Path, file: str) -> str | None:
+def read_source(path: Path, file: str) -> str | None:
     try:
         if not path.exists():
             return None

@@ -1,0 +1,32 @@
+"""The root under which to judge a file. A hook's own folder moves with the agent's shell."""
+
+from __future__ import annotations
+
+import os
+
+
+def project_of(file: str) -> str | None:
+    """The nearest folder with a conform.toml; else the repository, whose other modules may use
+    this one; else the folder of go.work or go.mod. None for a file outside any Go project."""
+    folders = [os.path.dirname(file)]
+    while (parent := os.path.dirname(folders[-1])) != folders[-1]:
+        folders.append(parent)
+
+    def nearest(name: str) -> str | None:
+        return next((f for f in folders if os.path.exists(os.path.join(f, name))), None)
+
+    module = nearest("go.work") or nearest("go.mod")
+    if module is None:
+        return None
+    repository = nearest(".git")
+    if repository:
+        del folders[folders.index(repository) + 1 :]
+    # A repository of dotfiles holds all that its user has.
+    holds_module = repository and module in folders and not is_too_wide(repository)
+    return nearest("conform.toml") or (repository if holds_module else module)
+
+
+def is_too_wide(folder: str) -> bool:
+    """Whether it is the home folder or one above it: too much to walk for lack of a better root."""
+    home = os.path.realpath(os.path.expanduser("~"))
+    return os.path.join(home, "").startswith(os.path.join(folder, ""))

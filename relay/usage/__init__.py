@@ -1,0 +1,1 @@
+"""Usage figures: a line for each call, in the user's state folder, and their sums."""
