@@ -49,7 +49,9 @@ def judge_by_compiler(
     judgement: Judgement, change: Change, job: Job, compiler: Compiler, budget: Budget
 ) -> None:
     """Add to the judgement what the toolchain finds in one job."""
-    after = compiler.run(job, change.after, budget)
+    # Once gopls has found that the change breaks something, go can only add to the list.
+    broken = any(d.is_error and d.introduced for d in judgement.diagnostics)
+    after = compiler.run(job, change.after, budget, brief=broken)
     if after.unbuilt:
         reason = f"go builds no package with {some(after.unbuilt)} in it"
         judgement.skip("types", reason, vital=True)
@@ -59,6 +61,8 @@ def judge_by_compiler(
         reason = f"go vet cannot run until the folder {some(sorted(after.unvetted))} exists"
         judgement.skip("vet", reason, vital=bool(tests))
     if not (after.diagnostics or after.complaints):
+        return
+    if broken and not _adds_to(judgement, after):
         return
     before = compiler.run(job, change.before, budget) if change.edited else after
     found = attribute(after.diagnostics, before.diagnostics, change)
@@ -71,6 +75,12 @@ def judge_by_compiler(
     if old:
         reason = f"go stopped before it had checked everything: {some(old)[:400]}"
         judgement.skip("confirm", reason, vital=not after.own_built)
+
+
+def _adds_to(judgement: Judgement, outcome: Outcome) -> bool:
+    trial = Judgement(list(judgement.diagnostics))
+    trial.add(outcome.diagnostics)
+    return len(trial.diagnostics) > len(judgement.diagnostics)
 
 
 def _new_complaints(after: Outcome, before: Outcome, change: Change) -> list[Diagnostic]:

@@ -59,11 +59,11 @@ class Compiler:
         self._env = env
         self._home = home
 
-    def run(self, job: Job, overlays: Overlays, budget: Budget) -> Outcome:
+    def run(self, job: Job, overlays: Overlays, budget: Budget, *, brief: bool = False) -> Outcome:
+        """With `brief`, stop at the first command that fails."""
         with tempfile.TemporaryDirectory(prefix="relay-") as folder:
-            return _Run(
-                self._tree, self._environment(job), job, overlays, Path(folder), budget
-            ).all()
+            run = _Run(self._tree, self._environment(job), job, overlays, Path(folder), budget)
+            return run.all(brief=brief)
 
     def _environment(self, job: Job) -> dict[str, str]:
         env = dict(self._env)
@@ -94,14 +94,22 @@ class _Run:
         if job.target.tags:
             self._flags.append(f"-tags={','.join(sorted(job.target.tags))}")
 
-    def all(self) -> Outcome:
+    def all(self, *, brief: bool) -> Outcome:
         built, vetted = self._own_packages()
-        self._outcome.own_built = self._go("build", built)
-        self._outcome.own_built &= self._go("vet", vetted)
+        steps = [("build", built, True), ("vet", vetted, True)]
         if self._job.wide:
             everything = [self._pattern(module) + "/..." for module in self._job.build.modules]
-            self._outcome.own_built &= self._go("build", everything) or bool(vetted)
-            self._go("vet", everything)
+            # Nothing fails in the usual case, and then two commands say all that four would.
+            passed = self._go("build", built + everything) and self._go("vet", vetted + everything)
+            if passed or brief:
+                self._outcome.own_built = passed
+                return self._outcome
+            steps += [("build", everything, not vetted), ("vet", everything, False)]
+        for verb, packages, own in steps:
+            if not self._go(verb, packages) and own:
+                self._outcome.own_built = False
+                if brief:
+                    break
         return self._outcome
 
     def _write_overlays(self) -> Path:

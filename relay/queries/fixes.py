@@ -36,6 +36,7 @@ _BY_CODE = {
     "MissingBody": "give the function a body",
     "MissingMain": "add func main(), or give the package another name",
     "InvalidEncoding": "save the file as UTF-8",
+    "TestSignature": "declare it as `go test` expects, once, or give it another name",
 }
 
 

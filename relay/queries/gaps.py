@@ -13,12 +13,27 @@ from relay.queries.change import Change
 from relay.queries.diagnostics import Diagnostic
 from relay.source.constraints import Target, constraint, satisfied
 from relay.source.outline import Outline, outline
-from relay.source.text import BAD_BYTE, position_at
+from relay.source.text import BAD_BYTE, common_ends, position_at
 from relay.workspace.paths import folder_of
 from relay.workspace.tree import Overlays, Tree
 
 # A compiler directive and the line that it is about.
-_DIRECTIVE = re.compile(r"//go:(?!build\b|generate\b|fix\b)\w.*(?=(\n?.*))")
+_DIRECTIVE = re.compile(r"//go:(?!generate\b|fix\b)\w.*(?=(?:\s*+//.*){0,100}+\s*+(.*))")
+_PACKAGE_CLAUSE = re.compile(r"(?m)^[ \t]*package\b")
+_EMBED_INTO_NAMED_TYPE = re.compile(
+    r"//go:embed[ \t].*\s*+(?:var )?\w++[ \t]++(?!string\b|\[\]byte\b|embed\.FS\b)"
+)
+_HUGE_ARRAY = re.compile(
+    r"\[(?=[^\[\]\n]{0,80}?(?:<< ?\d\d|[\d_]{5}|\de\d))[^\[\]\n]{1,99}\][\w*\[]"
+    r"|\[\.\.\.\].{0,80}?(?:<< ?\d\d|[\d_]{8}) ?:"
+)
+_NAMELESS_INTERFACE = re.compile(r"(?:[^\w\s] ?|\(\w+ )interface ?\{\s*+\w++\s*?[;}\n]")
+_NEWER_BUILTIN = re.compile(r"(?:min|max|clear)\(")
+_OWN_BUILTIN = re.compile(r"\nfunc (?:min|max|clear)\b")
+_PLAIN_FOLDER = re.compile(r"(?i)(?!(?:con|prn|aux|nul|com\d|lpt\d)\b)\w[\w.-]*(?<!\.)", re.ASCII)
+# What `go test` runs, and the one way in which each may be declared (as an outline has it).
+_TEST_FUNCTION = re.compile(r"func ((Test|Benchmark|Fuzz)(\w?)\w*) (.*)", re.DOTALL)
+_TEST_SIGNATURE = r"\( (?:\w+ )?\* (?:\w+ \. )?{} (?:, )?\)(?: \( \))?(?: \{{.*)?"
 _EMBED = re.compile(r"(?m)^\s*//go:embed[ \t](.*)")
 _BODY_FROM_ELSEWHERE = re.compile(r"//go:(linkname|wasmimport)\b")
 _MACHINES = {"x86_64": "amd64", "aarch64": "arm64", "i386": "386", "i686": "386", "armv7l": "arm"}
@@ -50,11 +65,16 @@ def silent_errors(
         if text and not text.isascii() and (bad := BAD_BYTE.search(text)):
             message = "invalid UTF-8 encoding; save the file as UTF-8"
             found[_error(file, text, bad.start(), "InvalidEncoding", message)] = None
+        if text and text.startswith("\ufeff"):  # the one that Go allows is gone already
+            message = "invalid BOM in the middle of the file; it starts with two"
+            found[_error(file, text, 0, "InvalidEncoding", message)] = None
         top = outline(text or tree.text(file) or "")
         if top is None:
             continue
         if text:
             found.update(dict.fromkeys(_bodiless(file, text, top, overlays, tree)))
+        if text and file.endswith("_test.go"):
+            found.update(dict.fromkeys(_unrunnable_tests(file, text, top, overlays, tree)))
         if top.package == "main" and not file.endswith("_test.go") and folder_of(file) not in mains:
             mains[folder_of(file)] = _missing_main(file, overlays, tree, home)
     return [*found, *filter(None, mains.values())]
@@ -62,18 +82,44 @@ def silent_errors(
 
 def doubt(change: Change, tree: Tree) -> str:
     """Why only the compiler can clear this change; empty where gopls can."""
-    for file in change.named:
-        before, after = change.before[file] or "", change.after[file] or ""
-        if not file.endswith(".go"):
-            return f"gopls does not see what {file} does to a build"
-        if "//go:" in after or "//go:" in before:
-            if _directives(before) != _directives(after):
-                return f"gopls does not check the //go: directives of {file}"
-            if _embeds_nothing(file, after, tree):
-                return f"a //go:embed pattern of {file} may match no file"
-        if _without_body(after) - _without_body(before) and _has_assembly(file, change.after, tree):
-            return f"gopls does not check that assembly implements the functions of {file}"
-    return ""
+    reasons = (reason for file in change.named for reason in _doubts(file, change, tree))
+    return next(reasons, "")
+
+
+def _doubts(file: str, change: Change, tree: Tree) -> Iterator[str]:
+    if not file.endswith(".go"):
+        yield f"gopls does not see what {file} does to a build"
+        return
+    before, after = change.before[file] or "", change.after[file] or ""
+    if "//go:" in after or "//go:" in before:
+        if _directives(before) != _directives(after):
+            yield f"gopls does not check the //go: directives of {file}"
+        if _embeds_nothing(file, after, tree):
+            yield f"a //go:embed pattern of {file} may match no file"
+    if change.before[file] is None and _odd_folder(file, change.after, tree):
+        yield f"gopls does not check that go accepts {folder_of(file)} in an import path"
+
+    def siblings(suffix: str) -> Iterator[str]:
+        names = (name for name in tree.siblings(file, change.after) if name.endswith(suffix))
+        return (tree.text(name, change.after) or "" for name in names)
+
+    written = _rewritten_lines(before, after)
+    if _HUGE_ARRAY.search(written):
+        yield f"gopls does not know the compiler's limits on the size of the arrays in {file}"
+    if _NAMELESS_INTERFACE.search(written):
+        yield f"gopls does not look for cycles through the unnamed interfaces of {file}"
+    if _NEWER_BUILTIN.search(written) and any(map(_OWN_BUILTIN.search, siblings("_test.go"))):
+        yield f"a test redefines min, max or clear, and gopls may judge {file} without its tests"
+    old, new = outline(before), outline(after)
+    if old is None or new is None or old.skeleton == new.skeleton:
+        return
+    if "//go:linkname" in after:
+        yield f"gopls does not check that the //go:linkname directives of {file} still hold"
+    if _without_body(old) != _without_body(new) and _has_assembly(file, change.after, tree):
+        yield f"gopls does not check that assembly implements the functions of {file}"
+    retyped = any(line.startswith("type ") for line in {*old.skeleton} - {*new.skeleton})
+    if retyped and any(map(_EMBED_INTO_NAMED_TYPE.search, siblings(".go"))):
+        yield f"gopls does not check that the types of {file} still suit a //go:embed"
 
 
 def uses_cgo(text: str | None) -> bool:
@@ -97,6 +143,13 @@ def left_out(change: Change, tree: Tree, home: Target) -> list[str]:
     )
 
 
+def _rewritten_lines(before: str, after: str) -> str:
+    """Whole lines, since one new digit is enough to make an array too large."""
+    head, tail = common_ends(before, after)
+    end = after.find("\n", len(after) - tail)
+    return after[after.rfind("\n", 0, head) + 1 : end + 1 or None]
+
+
 def _error(file: str, text: str, offset: int, code: str, message: str) -> Diagnostic:
     return Diagnostic.at(file, text, position_at(text, offset), "relay", code, message)
 
@@ -107,11 +160,43 @@ def _bodiless(
     for function in top.functions:
         if not (
             function.has_body
+            or function.name == "_"
             or _BODY_FROM_ELSEWHERE.search(text)
             or uses_cgo(text)
             or _has_assembly(file, overlays, tree)
         ):
             yield _error(file, text, function.offset, "MissingBody", "missing function body")
+
+
+def _unrunnable_tests(
+    file: str, text: str, top: Outline, overlays: Overlays, tree: Tree
+) -> Iterator[Diagnostic]:
+    """What `go vet` and `go test` refuse before they compile a test file."""
+    offsets = {function.name: function.offset for function in top.functions}
+    for match in filter(None, map(_TEST_FUNCTION.fullmatch, top.skeleton)):
+        name, kind, initial, signature = match.groups()
+        if initial.islower() or re.fullmatch(_TEST_SIGNATURE.format(kind[0]), signature, re.DOTALL):
+            continue
+        letter = "M" if name == "TestMain" else kind[0]
+        if not re.fullmatch(_TEST_SIGNATURE.format(letter), signature, re.DOTALL):
+            wanted = f"func {name}({letter.lower()} *testing.{letter})"
+            message = f"wrong signature for {name}, must be: {wanted}"
+        elif _has_other_test_main(file, top.package, overlays, tree):
+            message = "multiple definitions of TestMain"
+        else:
+            continue
+        yield _error(file, text, offsets[name], "TestSignature", message)
+
+
+def _has_other_test_main(file: str, package: str, overlays: Overlays, tree: Tree) -> bool:
+    """gopls sees two in one package, but not one in `p` and one in `p_test`."""
+    own = constraint(file, overlays[file] or "")
+    for other in tree.siblings(file, overlays):
+        text = tree.text(other, overlays) or "" if other.endswith("_test.go") else ""
+        top = outline(text) if re.search(r"\nfunc TestMain\(\w* ?\*testing\.M\)", text) else None
+        if top and top.package != package and constraint(other, text) in ("", own):
+            return True
+    return False
 
 
 def _missing_main(file: str, overlays: Overlays, tree: Tree, home: Target) -> Diagnostic | None:
@@ -127,7 +212,7 @@ def _missing_main(file: str, overlays: Overlays, tree: Tree, home: Target) -> Di
         top = outline(text)
         if top is None or top.package != "main" or any(f.name == "main" for f in top.functions):
             return None
-        clause = re.search(r"(?m)^\s*?package\b", text)
+        clause = _PACKAGE_CLAUSE.search(text)
         message = "function main is undeclared in the main package"
         first = first or _error(
             member, text, clause.end() - 7 if clause else 0, "MissingMain", message
@@ -139,13 +224,37 @@ def _has_assembly(file: str, overlays: Overlays, tree: Tree) -> bool:
     return any(name.endswith((".s", ".S", ".c", ".syso")) for name in tree.siblings(file, overlays))
 
 
-def _without_body(text: str) -> set[str]:
-    top = outline(text)
-    return {function.name for function in top.functions if not function.has_body} if top else set()
+def _without_body(top: Outline) -> set[str]:
+    names = tuple(f"func {f.name} " for f in top.functions if not f.has_body)
+    return {line for line in top.skeleton if line.startswith(names)}
 
 
-def _directives(text: str) -> list[tuple[str, str]]:
-    return [(match[0], match[1]) for match in _DIRECTIVE.finditer(text)]
+def _directives(text: str) -> list[object]:
+    """All that the compiler's judgement of a file's directives depends on."""
+    clause = _PACKAGE_CLAUSE.search(text)
+    found = [
+        (match[0], match[1])
+        for match in _DIRECTIVE.finditer(text)
+        if not match[0].startswith("//go:build") or (clause and match.start() > clause.start())
+    ]
+    top = outline(text) if found else None
+    return [*found, {"embed", "unsafe"} & {*top.imports}] if top else [*found]
+
+
+def _odd_folder(file: str, overlays: Overlays, tree: Tree) -> bool:
+    """Whether the file's folder has a name that go may refuse, or another's in another case."""
+    folder = tree.paths.absolute(folder_of(file))
+    top = tree.paths.absolute(tree.layout.module_of(file) or ".")
+    unwritten = [path for name in overlays for path in tree.paths.absolute(name).parents]
+    return any(
+        not _PLAIN_FOLDER.fullmatch(part.name)
+        or any(
+            str(other) != str(part) and str(other).lower() == str(part).lower()
+            for other in [*part.parent.glob("*/"), *unwritten]
+        )
+        for part in (folder, *folder.parents)
+        if top in part.parents
+    )
 
 
 def _embeds_nothing(file: str, text: str, tree: Tree) -> bool:

@@ -31,6 +31,8 @@ def parse(output: str) -> tuple[list[Problem], str]:
             continue
         match = _PROBLEM.fullmatch(line.strip())
         continued = match is not None
+        if match and match["message"] == "too many errors":
+            continue  # the compiler's last word after ten, and no error of its own
         if match:
             problems.append(_problem(match, match["message"]))
         elif line.strip() and not line.startswith(_NOISE):

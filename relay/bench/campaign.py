@@ -1,0 +1,198 @@
+"""A run of seeded mutations against one long-lived relay.
+
+The relay watches one copy of the project and the toolchain builds another. Some of the edits that
+compile are kept, written to disk or pinned with `update`, so that later answers depend on what the
+relay remembers of earlier ones.
+"""
+
+import difflib
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from relay.bench import scratch
+from relay.bench.compare import Comparison, compare
+from relay.bench.mutators import HARMLESS, MISTAKES, NoPlaceError, Subject
+from relay.bench.packages import Package, affected, list_packages, patterns
+from relay.bench.scratch import Scratch
+from relay.bench.truth import Problem, Toolchain, Truth
+from relay.errors import RelayError
+from relay.oracle import Oracle
+from relay.source.text import BAD_BYTE, decode, normalise
+from relay.workspace.paths import folder_of
+from relay.workspace.tree import Overlays
+
+_HARMLESS_SHARE = 0.25
+_KEPT_SHARE = 0.3
+_STAYING_SHARE = 0.6  # an agent makes several edits to one file before it moves on
+_MOST_PINS = 2
+_MOST_TRIES = 1000
+_LONGEST_DIFF = 60
+
+
+def run(
+    root: Path, env: Mapping[str, str], numbers: Collection[int], seed: int, *, confirm: bool
+) -> Iterator[dict[str, Any]]:
+    """The report's entry for each of these mutations, which count from 1.
+
+    The same seed and code give the same mutations, whichever of them are asked for.
+    """
+    with (
+        scratch.copy_of(root, env) as watched,
+        scratch.copy_of(root, env) as built,
+        Oracle(watched.root, watched.env) as oracle,
+    ):
+        campaign = _Campaign(oracle, watched, built, Random(seed))
+        oracle.start()
+        for number in range(1, max(numbers) + 1):
+            if number in numbers:
+                yield {"number": number} | campaign.step(confirm=confirm)
+            else:
+                campaign.skip()
+
+
+class _Campaign:
+    def __init__(self, oracle: Oracle, watched: Scratch, built: Scratch, random: Random) -> None:
+        self._oracle, self._watched, self._built, self._random = oracle, watched, built, random
+        self._toolchain = Toolchain(built)
+        self._packages = list_packages(self._toolchain, patterns(built))
+        self._files = {
+            file: package
+            for package in sorted(self._packages, key=lambda package: package.path)
+            for file in package.files
+            if not file.startswith("../")
+        }
+        if not self._files:
+            raise RelayError("workspace-unloadable", "there is no Go package; correct --root")
+        self._file = ""
+        self._drawn: set[int] = set()
+        self._pins: dict[str, str] = {}
+        # What vet says of each package's folder as the code stands, once that has been asked.
+        self._findings: dict[str, list[Problem]] = {}
+
+    def step(self, *, confirm: bool) -> dict[str, Any]:
+        kind, texts, wanted = self._draw()
+        file, *others = texts
+        scope = affected(self._packages, self._files[file])
+        before = self._findings_in(scope)
+        with self._built.written(texts):
+            whole = self._judge(scope, texts)
+        truth = whole.since(before)
+        params = {
+            "file": file,
+            "content": texts[file],
+            "with": [
+                {"file": other, "content": texts[other], "delete": texts[other] is None}
+                for other in others
+            ],
+        }
+        modes = {"default": self._compare(truth, params)}
+        if confirm:
+            modes["confirm"] = self._compare(truth, params | {"confirm": True})
+        entry: dict[str, Any] = {"kind": kind, "file": file}
+        entry |= {mode: asdict(comparison) for mode, comparison in modes.items()}
+        if any(comparison.outcome != "agree" for comparison in modes.values()):
+            entry["diff"] = self._diff(texts)
+        if wanted and not truth.refused_by:
+            entry["kept"] = self._keep(texts)
+            self._note(scope, whole)
+        return entry
+
+    def skip(self) -> None:
+        """Pass over a mutation, and leave the code as `step` would."""
+        _, texts, wanted = self._draw()
+        if wanted:
+            scope = affected(self._packages, self._files[next(iter(texts))])
+            with self._built.written(texts):
+                whole = self._judge(scope, texts)
+            if not whole.refused_by:
+                self._keep(texts)
+                self._note(scope, whole)
+
+    def _draw(self) -> tuple[str, Overlays, bool]:
+        """An edit that was not made before: its kind, and whether to keep it if it compiles."""
+        random = self._random
+        if not self._file or random.random() > _STAYING_SHARE:
+            self._file = random.choice(list(self._files))
+        for _ in range(_MOST_TRIES):
+            package = self._files[self._file]
+            texts = {file: self._text(file) for file in package.files}
+            users = [p.path for p in self._packages if package.path in p.needs and p != package]
+            table = HARMLESS if random.random() < _HARMLESS_SHARE else MISTAKES
+            kind = random.choice(list(table))
+            try:
+                edit = table[kind](Subject(self._file, texts, users, random))
+            except NoPlaceError:
+                edit = {}
+            changes = frozenset(item for item in edit.items() if texts.get(item[0]) != item[1])
+            if changes and hash(changes) not in self._drawn:
+                self._drawn.add(hash(changes))
+                return kind, edit, table is HARMLESS and random.random() < _KEPT_SHARE
+            self._file = random.choice(list(self._files))
+        raise RelayError("workspace-unloadable", "no Go file has code to mutate; correct --root")
+
+    def _text(self, file: str) -> str:
+        path = self._built.root / file
+        return BAD_BYTE.sub("?", decode(path.read_bytes())) if path.exists() else ""
+
+    def _judge(self, scope: Sequence[Package], texts: Overlays) -> Truth:
+        built = [package.path for package in scope if package.builds(texts)]
+        return self._toolchain.judge(built, [package.path for package in scope])
+
+    def _findings_in(self, scope: Sequence[Package]) -> list[Problem]:
+        if unseen := [package for package in scope if package.folder not in self._findings]:
+            truth = self._judge(unseen, {})
+            if truth.refused_by:
+                file, line, message, *_ = truth.errors[0]
+                place = f"{file}:{line}: " if file else ""
+                raise RelayError(
+                    "workspace-unloadable",
+                    f"{truth.refused_by} fails before any mutation ({place}{message}); "
+                    "repair that first",
+                )
+            self._note(unseen, truth)
+        return [finding for package in scope for finding in self._findings[package.folder]]
+
+    def _note(self, scope: Sequence[Package], truth: Truth) -> None:
+        for package in scope:
+            own = [p for p in truth.findings if folder_of(p.file) == package.folder]
+            self._findings[package.folder] = own
+
+    def _compare(self, truth: Truth, params: Mapping[str, Any]) -> Comparison:
+        try:
+            result = self._oracle.call("validate", params)
+        except RelayError as error:
+            if error.kind == "gopls-missing":
+                raise
+            result = {"verdict": "unknown", "degraded": True, "diagnostics": [], "elsewhere": []}
+            result["skipped"] = [{"reason": str(error)}]
+        return compare(truth, result, params["file"])
+
+    def _keep(self, texts: Overlays) -> str:
+        """Make an edit part of the code that later mutations start from, and say how."""
+        self._built.write(texts)
+        pinned = self._random.random() < 0.5
+        for file, text in texts.items():
+            self._pins[file] = text or ""
+            if pinned:
+                self._oracle.call("update", {"file": file, "content": text})
+        for file in list(self._pins)[:-_MOST_PINS] if pinned else texts:
+            self._watched.write({file: self._pins.pop(file)})
+            self._oracle.call("update", {"file": file, "content": None})
+        return "pinned" if pinned else "written"
+
+    def _diff(self, texts: Overlays) -> str:
+        lines = [
+            line
+            for file, text in texts.items()
+            for line in difflib.unified_diff(
+                self._text(file).split("\n"),
+                normalise(text or "").split("\n"),
+                file,
+                file,
+                lineterm="",
+            )
+        ]
+        return "\n".join(lines[:_LONGEST_DIFF])

@@ -1,0 +1,119 @@
+"""Whether one answer of the relay agrees with the toolchain: verdict, file, line and class."""
+
+import functools
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from relay.bench.truth import Problem, Truth
+
+VERDICTS = ("error", "warning", "clean")
+OUTCOMES = (
+    "agree",
+    "false_clean",
+    "false_alarm",
+    "wrong_place",
+    "wrong_class",
+    "missed_warning",
+    "extra_warning",
+    "unknown",
+)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    toolchain: str  # one of VERDICTS
+    relay: str  # one of VERDICTS, or unknown
+    outcome: str  # one of OUTCOMES
+    detail: str = ""
+
+
+@functools.cache
+def classes() -> Mapping[str, re.Pattern[str]]:
+    """For each code of gopls, and for `placeless`, the toolchain's words for such an error."""
+    table = tomllib.loads(Path(__file__).with_name("classes.toml").read_text("utf-8"))
+    rows = table["codes"] | {"placeless": table["placeless"]}
+    return {code: re.compile(words, re.DOTALL) for code, words in rows.items()}
+
+
+def compare(truth: Truth, result: Mapping[str, Any], file: str) -> Comparison:
+    """`result` is that of a `validate` on `file`; `truth` has only the findings that are new."""
+    found = [
+        {"file": file} | entry
+        for entry in result["diagnostics"] + result["elsewhere"]
+        if entry["source"] != "discipline"
+    ]
+    errors = [d for d in found if d["category"] == "error" and result["verdict"] == "fail"]
+    warnings = [d for d in found if d["category"] != "error"]
+    toolchain = "error" if truth.refused_by else "warning" if truth.findings else "clean"
+    new = any(d["introduced"] for d in warnings)
+    relay = "error" if errors else "unknown" if result["degraded"] else VERDICTS[1 if new else 2]
+
+    if relay == "unknown":
+        outcome, detail = "unknown", "; ".join(entry["reason"] for entry in result["skipped"])
+    elif toolchain == relay == "error":
+        outcome, detail = _errors(truth.errors, errors)
+    elif toolchain == "error":
+        outcome, detail = "false_clean", f"{truth.refused_by}: {_said(truth.errors[0])}"
+    elif relay == "error":
+        outcome, detail = "false_alarm", f"relay: {_answered(errors[0])}"
+    else:
+        outcome, detail = _warnings(truth.findings, warnings)
+    return Comparison(toolchain, relay, outcome, detail)
+
+
+def _errors(said: Sequence[Problem], errors: Sequence[Mapping[str, Any]]) -> tuple[str, str]:
+    """Each of the toolchain's errors needs a counterpart. The relay may have more, since go stops
+    at the first package that fails."""
+    syntax = [problem for problem in said if classes()["syntax"].search(problem.message)]
+    # After a syntax error each parser guesses in its own way, so only the first one counts.
+    for problem in syntax[:1] or said:
+        anywhere = not problem.file or classes()["placeless"].search(problem.message)
+        there = [d for d in errors if anywhere or problem[:2] in _places(d)]
+        if not any(_same_class(d, problem) for d in there):
+            near = there or [d for d in errors if d["file"] == problem.file] or errors
+            outcome = "wrong_class" if there else "wrong_place"
+            return outcome, f"go: {_said(problem)}; relay: {_answered(near[0])}"
+    return "agree", ""
+
+
+def _warnings(said: Sequence[Problem], warnings: Sequence[Mapping[str, Any]]) -> tuple[str, str]:
+    given = Counter((d["file"], d["line"], d["source"]) for d in warnings)
+    for finding in said:
+        if (finding.file, finding.line, finding.code) not in given:
+            return "missed_warning", f"go vet: {_said(finding)}"
+    # Which of two like findings is the new one is a matter of taste, so lines are not compared.
+    new = {(finding.file, finding.code) for finding in said}
+    for d in warnings:
+        if d["introduced"] and (d["file"], d["source"]) not in new:
+            return "extra_warning", f"relay: {_answered(d)}"
+    return "agree", ""
+
+
+def _places(error: Mapping[str, Any]) -> set[tuple[str, int]]:
+    """The lines that an error points at. The compiler names an expression by its operator or its
+    last bracket, and gopls by its whole range."""
+    # The end of a file is after its last line to gopls, and on that line to vet.
+    first = error["line"] - ("EOF" in error["message"] and not error["source_line"])
+    own = {(error["file"], line) for line in range(first, error["end_line"] + 1)}
+    return own | {(place["file"], place["line"]) for place in error["related"]}
+
+
+def _same_class(error: Mapping[str, Any], problem: Problem) -> bool:
+    words = classes().get(error["code"])
+    if words and words.search(problem.message):
+        return True
+    return bool(error["message"].partition("\n")[0] == problem.message.partition("\n")[0])
+
+
+def _said(problem: Problem) -> str:
+    place = f"{problem.file}:{problem.line}: " if problem.file else ""
+    return place + " ".join(problem.message.split())[:240]
+
+
+def _answered(d: Mapping[str, Any]) -> str:
+    return f"{_said(Problem(d['file'], d['line'], d['message']))} [{d['code']}]"

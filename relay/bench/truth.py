@@ -1,0 +1,113 @@
+"""What `go build` and `go vet` say of files that are really on disk."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple
+
+from relay import gotool
+from relay.bench.scratch import Scratch
+from relay.errors import RelayError
+from relay.queries import gooutput
+from relay.settings import Settings
+from relay.source.text import decode, line_at
+from relay.workspace.paths import Paths
+
+_ABOUT_THE_MACHINE = re.compile(r"no space left|signal: killed|C compiler .* not found")
+
+
+class Problem(NamedTuple):
+    """An error, or a finding of the analyzer `code`. One with no place has no file."""
+
+    file: str
+    line: int
+    message: str
+    code: str = ""
+    source_line: str = ""
+
+
+@dataclass(frozen=True)
+class Truth:
+    # The command that refused the code, by its exit status; empty where neither did.
+    refused_by: str
+    errors: tuple[Problem, ...] = ()
+    findings: tuple[Problem, ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "Truth":
+        lists = (tuple(Problem(*row) for row in data[key]) for key in ("errors", "findings"))
+        return cls(data["refused_by"], *lists)
+
+    def since(self, earlier: Sequence[Problem]) -> "Truth":
+        """Less the findings that were there before: the same words about the same line of code."""
+        old, new = list(earlier), []
+        for finding in self.findings:
+            same = [p for p in old if _identity(p) == _identity(finding)]
+            if same:
+                old.remove(same[0])
+            else:
+                new.append(finding)
+        return Truth(self.refused_by, self.errors, tuple(new))
+
+
+class Toolchain:
+    """The go tool, in one scratch copy."""
+
+    def __init__(self, scratch: Scratch, variables: Mapping[str, str] | None = None) -> None:
+        self.paths = Paths(scratch.root)
+        self._env = {**scratch.env, **(variables or {})}
+        self._settings = Settings.read(self._env)
+
+    def go(self, verb: str, *args: str) -> tuple[int, str, str]:
+        tags = [f"-tags={','.join(self._settings.tags)}"] if self._settings.tags else []
+        # The first run in a large module compiles all of it, so there is no budget.
+        done = gotool.run_go([verb, *tags, *args], self.paths.root, self._env)
+        if done.returncode and _ABOUT_THE_MACHINE.search(done.stderr):
+            raise RelayError(
+                "workspace-unloadable", f"go {verb}: {done.stderr[-300:]}; repair that first"
+            )
+        return done.returncode, done.stdout, done.stderr
+
+    def judge(self, built: Sequence[str], vetted: Sequence[str]) -> Truth:
+        """Build some packages and, unless that fails, vet some. Only vet reads test files."""
+        if built:
+            status, _, said = self.go("build", "-o", os.devnull, "-buildvcs=false", *built)
+            if status:
+                return Truth("go build", *self._problems(said, failed=True))
+        status, report, said = self.go("vet", "-json", *vetted)
+        problems = self._problems(f"{said}\n{report}", failed=bool(status))
+        return Truth("go vet" if status else "", *problems)
+
+    def _problems(
+        self, output: str, *, failed: bool
+    ) -> tuple[tuple[Problem, ...], tuple[Problem, ...]]:
+        parsed, rest = gooutput.parse(output)
+        problems = list(dict.fromkeys(map(self._placed, parsed)))
+        errors = [problem for problem in problems if not problem.code]
+        if failed and not errors:
+            errors = [Problem("", 0, self.paths.shorten(rest))]
+        # go prints packages as they finish. Within a file its order says which error came first.
+        return (
+            tuple(sorted(errors, key=lambda problem: problem.file)),
+            tuple(sorted(problem for problem in problems if problem.code)),
+        )
+
+    def _placed(self, problem: gooutput.Problem) -> Problem:
+        path = self.paths.absolute(problem.path)
+        text = decode(path.read_bytes()) if problem.analyzer and path.is_file() else ""
+        return Problem(
+            self.paths.name(path),
+            problem.line,
+            self.paths.shorten(problem.message),
+            problem.analyzer,
+            line_at(text, problem.line).strip(),
+        )
+
+
+def _identity(finding: Problem) -> tuple[str, ...]:
+    words = re.sub(r"\.go:[\d:]+|line \d+", "", finding.message)
+    return finding.file, finding.code, words, finding.source_line

@@ -1,0 +1,129 @@
+"""`relay bench`."""
+
+import json
+import sys
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+
+from relay import gotool
+from relay.cli.common import root_option, session_env, tags_option
+from relay.errors import RelayError
+
+Json = dict[str, Any]
+
+
+@click.command()
+@click.option("--corpus", type=click.Path(path_type=Path), metavar="FILE", help="Cases to run.")
+@click.option("--mutate", type=click.IntRange(1), metavar="N", help="Make and judge N edits.")
+@click.option("--seed", type=int, default=1, show_default=True, help="Chooses those edits.")
+@click.option(
+    "--only",
+    type=click.IntRange(1),
+    multiple=True,
+    metavar="K",
+    help="Judge only edit K of the N. May be repeated.",
+)
+@click.option("--confirm", is_flag=True, help="Also judge the answers given with confirm.")
+@click.option(
+    "--report",
+    "destination",
+    type=click.Path(path_type=Path, dir_okay=False, writable=True),
+    metavar="FILE",
+    help="Write the JSON report here.",
+)
+@root_option
+@tags_option
+def bench(
+    corpus: Path | None,
+    mutate: int | None,
+    seed: int,
+    only: tuple[int, ...],
+    confirm: bool,
+    destination: Path | None,
+    root: Path,
+    tags: str | None,
+) -> None:
+    """Set the relay's answers against `go build` and `go vet` on the same edits.
+
+    Edits are written to a temporary copy, never to the project. Exits 0 where all agree, 1 on a
+    failed case or a disagreement, 2 on an error.
+
+    \b
+    Examples:
+      relay bench --mutate 200
+      relay bench --mutate 2000 --seed 7 --confirm --report report.json
+      relay bench --mutate 2000 --seed 7 --only 412
+      relay bench --corpus corpus.json --report report.json
+
+    \b
+    A corpus:
+      {"schema": 1, "cases": [{"name": "typo", "file": "cart/cart.go",
+        "edits": [{"old": "Total(", "new": "Totl("}], "expect": {"build_red": true}}]}
+    """
+    from relay.bench import campaign, cases, report
+    from relay.bench.corpus import load
+
+    if corpus is None and mutate is None:
+        raise click.UsageError("there is nothing to run; give --mutate N or --corpus FILE")
+    if only and max(only) > (mutate or 0):
+        raise click.UsageError(f"there is no edit {max(only)}; give --mutate {max(only)} or more")
+    env = session_env(tags)
+    loaded = load(corpus) if corpus else []
+    if destination:
+        _save(destination, None)  # better refused now than after the run
+    setting = _versions(root, env) | ({"seed": seed} if mutate else {})
+    judged: list[Json] = []
+    mutations: list[Json] = []
+    complete = False
+    try:
+        if loaded:
+            _collect(judged, cases.run(loaded, root, env, confirm=confirm), len(loaded), "cases")
+        if mutate:
+            numbers = set(only) or range(1, mutate + 1)
+            entries = campaign.run(root, env, numbers, seed, confirm=confirm)
+            _collect(mutations, entries, len(numbers), "mutations")
+        complete = True
+    except KeyboardInterrupt:
+        raise SystemExit(130) from None
+    finally:
+        # Whatever ends a long run, what it has judged so far is not lost.
+        result = report.build(judged, mutations, setting | {"complete": complete})
+        if judged or mutations:
+            click.echo(report.summary(result))
+            if destination:
+                _save(destination, result)
+    raise SystemExit(bool(result["failed"]))
+
+
+def _versions(root: Path, env: Mapping[str, str]) -> Json:
+    from relay.oracle import Oracle
+
+    go = gotool.run_go(["env", "GOVERSION"], root, env).stdout.strip()
+    with Oracle(root, env) as oracle:
+        return {"go": go, "gopls": oracle.start()["gopls_version"]}
+
+
+def _collect(done: list[Json], entries: Iterable[Json], total: int, label: str) -> None:
+    """Show a bar on a terminal, and elsewhere a line at each tenth of the way."""
+    terminal = sys.stderr.isatty()
+    with click.progressbar(
+        entries, total, label=label, show_pos=True, file=sys.stderr, hidden=not terminal
+    ) as bar:
+        for entry in bar:
+            done.append(entry)
+            if not terminal and len(done) * 10 // total > (len(done) - 1) * 10 // total:
+                click.echo(f"{label}: {len(done)} of {total}", err=True)
+
+
+def _save(destination: Path, result: Json | None) -> None:
+    try:
+        destination.parent.mkdir(parents=True, exist_ok=True)
+        if result is not None:
+            destination.write_text(json.dumps(result, indent=1) + "\n", encoding="utf-8")
+    except OSError as error:
+        raise RelayError(
+            "protocol", f"{destination} cannot be written ({error.strerror}); correct --report"
+        ) from None
