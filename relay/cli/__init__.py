@@ -20,6 +20,10 @@ _VERBS = {
     "type": "queries",
     "serve": "serve",
     "hook": "hook",
+    "setup": "setup",
+    "doctor": "doctor",
+    "stats": "stats",
+    "completion": "completion",
     "status": "resident",
     "stop": "resident",
     "bench": "bench",
@@ -34,7 +38,10 @@ Examples:
   relay validate pkg/a.go --content-from - < draft.go
   relay validate pkg/a.go --edit 'Total(items)' 'Total(items, tax)'
   relay type pkg/a.go --at 'cart.Total'
-  relay serve
+  relay setup claude --write
+  relay doctor
+
+Run `relay VERB --help` for a verb's options and examples.
 """
 
 

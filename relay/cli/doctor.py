@@ -1,0 +1,43 @@
+"""`relay doctor`."""
+
+import dataclasses
+import os
+from pathlib import Path
+
+import click
+
+from relay.cli import caller
+from relay.cli.common import root_option, session_options, text_or_json_option
+from relay.doors import frames, text
+
+
+@click.command()
+@root_option
+@session_options
+@text_or_json_option
+def doctor(root: Path, as_text: bool) -> None:
+    """Check the tools and the project, with a recipe for each failure.
+
+    It looks at go, gopls, the channel of diagnostics, the workspace, the extractor, the policy and
+    the resident relay. Exits 1 if any of them fails.
+
+    \b
+    Example:
+      relay doctor --root ~/src/shop
+    """
+    from relay.doctor import examine
+    from relay.recording import recorded
+
+    user = caller.current()
+    checks = []
+    with recorded(os.environ) as env:
+        for check in examine(root, env):
+            checks.append(check)
+            if as_text:
+                detail = text.plain(check.detail).replace("\n", "\n" + " " * 17)
+                user.say(f"{check.state:<5} {check.name:<10} {detail}")
+    healthy = all(check.state != "fail" for check in checks)
+    if not as_text:
+        listed = list(map(dataclasses.asdict, checks))
+        user.write(frames.encode({"ok": healthy, "checks": listed}), False)
+    raise SystemExit(0 if healthy else 1)

@@ -1,0 +1,1 @@
+"""The configuration that puts the relay into an agent's host."""
