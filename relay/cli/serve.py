@@ -1,24 +1,30 @@
 """`relay serve`."""
 
 import contextlib
+import functools
 import itertools
 import os
 import sys
 import threading
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import click
 
-from relay.cli.common import root_option, session_options
+from relay.cli.common import optional_root, session_options
 from relay.doors import frames, lines
+from relay.doors.roots import Roots
 from relay.errors import RelayError
 from relay.oracle import Oracle
+from relay.recording import recorded
+from relay.usage.log import measure
 
 
 @click.command()
-@root_option
+@optional_root("the MCP host's roots, else .")
 @session_options
-def serve(root: Path) -> None:
+def serve(root: Path | None) -> None:
     """Answer queries on stdin and stdout, as an MCP server or in TCG-PROTOCOL-GO.
 
     The first line decides: one with "jsonrpc" starts MCP, any other starts TCG.
@@ -28,11 +34,16 @@ def serve(root: Path) -> None:
       echo '{"proto":1,"id":1,"op":"validate","params":{"file":"a.go"}}' | relay serve
     """
     out = sys.stdout.buffer
-    with Oracle(root, os.environ) as oracle:
+    with (
+        recorded(dict(os.environ)) as env,
+        contextlib.closing(Roots(root, Path().resolve(), env)) as roots,
+    ):
+        oracle = roots.oracle(roots.home)
         # gopls loads the workspace while the client is still shaking hands.
         failures: list[RelayError] = []
         starting = threading.Thread(target=_start, args=(oracle, failures), daemon=True)
-        starting.start()
+        if roots.is_worth_loading(roots.home):
+            starting.start()
         incoming = frames.read_lines(sys.stdin.buffer)
         first = list(itertools.islice(incoming, 1))
         incoming = itertools.chain(first, incoming)
@@ -40,13 +51,19 @@ def serve(root: Path) -> None:
             from relay.doors import mcp
 
             # An MCP server that cannot start stays up, so that each call can tell the model why.
-            mcp.serve(oracle.call, incoming, out)
+            mcp.serve(roots, env, incoming, out)
             return
+        if not starting.ident:
+            starting.start()
         starting.join()
         if failures:
             lines.write(out, None, failures[0])
             raise SystemExit(1)
-        lines.serve(oracle.call, incoming, out)
+
+        def call(op: str, params: Mapping[str, Any] | None) -> dict[str, Any]:
+            return measure(functools.partial(oracle.call, op, params), op, params, "lines", env)
+
+        lines.serve(call, incoming, out)
 
 
 def _start(oracle: Oracle, failures: list[RelayError]) -> None:

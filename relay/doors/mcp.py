@@ -1,26 +1,38 @@
 """MCP on stdio, through the official SDK."""
 
+import contextlib
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from importlib.metadata import version
+from pathlib import Path
 from typing import IO, Any, cast
 
 import anyio
 import anyio.to_thread
-from mcp import types
+from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from relay.budget import Cancel
 from relay.doors import frames, text, tools
 from relay.doors.lines import explain
+from relay.doors.roots import Roots
 from relay.errors import CancelledError, RelayError
+from relay.gopls.uris import from_uri
+from relay.usage.log import measure
 
 Call = Callable[[str, Mapping[str, Any], Cancel], dict[str, Any]]
 
+_ROOTS_SECONDS = 5.0
 
-def serve(call: Call, lines: Iterator[bytes], out: IO[bytes]) -> None:
+
+def serve(roots: Roots, env: Mapping[str, str], lines: Iterator[bytes], out: IO[bytes]) -> None:
     """Serve the four tools until the end of input."""
+    host = _Host(roots)
+
+    def call(op: str, params: Mapping[str, Any], cancel: Cancel) -> dict[str, Any]:
+        return measure(lambda: roots.call(op, params, cancel), op, params, "mcp", env)
 
     async def list_tools(*_: object) -> types.ListToolsResult:
         return types.ListToolsResult(
@@ -28,8 +40,10 @@ def serve(call: Call, lines: Iterator[bytes], out: IO[bytes]) -> None:
         )
 
     async def call_tool(
-        _: ServerRequestContext[Any], request: types.CallToolRequestParams
-    ) -> types.CallToolResult:
+        context: ServerRequestContext[Any], request: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        if question := await host.before_call(context, request):
+            return question
         cancel = Cancel()
         try:
             return await anyio.to_thread.run_sync(
@@ -45,6 +59,8 @@ def serve(call: Call, lines: Iterator[bytes], out: IO[bytes]) -> None:
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
+    for method in ("notifications/initialized", "notifications/roots/list_changed"):
+        server.add_notification_handler(method, types.NotificationParams, host.on_change)
 
     async def run() -> None:
         wire = cast(anyio.AsyncFile[str], _Wire(lines, out))
@@ -52,6 +68,52 @@ def serve(call: Call, lines: Iterator[bytes], out: IO[bytes]) -> None:
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     anyio.run(run)
+
+
+class _Host:
+    """Learns the host's roots: by a request, or from MCP 2026-07-28 on by having it call again."""
+
+    def __init__(self, roots: Roots) -> None:
+        self._roots = roots
+        self._asking = anyio.Lock()
+        self._is_known = False
+
+    async def on_change(self, context: ServerRequestContext[Any], _: object) -> None:
+        self._is_known = False
+        if self._offers_roots(context) and context.protocol_version not in MODERN_PROTOCOL_VERSIONS:
+            await self._ask(context)
+
+    async def before_call(
+        self, context: ServerRequestContext[Any], request: types.CallToolRequestParams
+    ) -> types.InputRequiredResult | None:
+        if not self._offers_roots(context):
+            return None
+        if context.protocol_version not in MODERN_PROTOCOL_VERSIONS:
+            await self._ask(context)
+        elif request.input_responses is not None:
+            self._is_known = True
+            self._adopt(request.input_responses.get("roots"))
+        elif not self._is_known:
+            return types.InputRequiredResult(input_requests={"roots": types.ListRootsRequest()})
+        return None
+
+    def _offers_roots(self, context: ServerRequestContext[Any]) -> bool:
+        offer = context.session.client_capabilities
+        return not self._roots.is_fixed and offer is not None and offer.roots is not None
+
+    async def _ask(self, context: ServerRequestContext[Any]) -> None:
+        async with self._asking:
+            if self._is_known:
+                return
+            self._is_known = True  # before the answer, so that a change meanwhile is not lost
+            # A host that fails to answer is served in the folders that it had.
+            with contextlib.suppress(MCPError, ValueError), anyio.move_on_after(_ROOTS_SECONDS):
+                ask = types.ListRootsRequest()
+                self._adopt(await context.session.send_request(ask, types.ListRootsResult))
+
+    def _adopt(self, answer: object) -> None:
+        if isinstance(answer, types.ListRootsResult):
+            self._roots.adopt([Path(from_uri(str(root.uri))) for root in answer.roots])
 
 
 def _answer(
