@@ -9,19 +9,21 @@ import (
 // isOwned reports whether something waits for the goroutine: a wait group that was added to
 // before it and that it marks done, or a channel that it signals and its starter then reads.
 func (s *source) isOwned(start *ast.GoStmt, ancestors []ast.Node) bool {
-	starter := ancestors[1]
 	bodies := s.bodiesOf(start.Call.Fun, ancestors)
-	// A goroutine takes part through a value that it is handed, or one that its body names.
-	takesPart := func(shared ast.Expr, acts func(ast.Node) ast.Expr) bool {
+	// Where the goroutine's code is in another file, it must be handed a value of the right kind.
+	takesPart := func(shared ast.Expr, acts func(ast.Node) ast.Expr, isRightKind func(ast.Expr) bool) bool {
 		name := lastName(shared)
+		if name == "" {
+			return false
+		}
 		handed := slices.ContainsFunc(start.Call.Args, func(arg ast.Expr) bool {
 			if address, ok := arg.(*ast.UnaryExpr); ok && address.Op == token.AND {
 				arg = address.X
 			}
 			return lastName(arg) == name
 		})
-		if name == "" || len(bodies) == 0 {
-			return name != "" && handed
+		if len(bodies) == 0 {
+			return handed && isRightKind(shared)
 		}
 		return slices.ContainsFunc(bodies, func(body ast.Node) bool {
 			return contains(body, func(node ast.Node) bool {
@@ -30,12 +32,31 @@ func (s *source) isOwned(start *ast.GoStmt, ancestors []ast.Node) bool {
 			})
 		})
 	}
-	return contains(starter, func(node ast.Node) bool {
+	isOwnChannel := func(expr ast.Expr) bool {
+		name, ok := expr.(*ast.Ident)
+		if !ok {
+			return false
+		}
+		variable, _ := lookup(name, ancestors)
+		made, ok := variable.value.(*ast.CallExpr)
+		if ok = ok && lastName(made.Fun) == "make" && len(made.Args) > 0; ok {
+			_, ok = made.Args[0].(*ast.ChanType)
+		}
+		return ok
+	}
+	return contains(ancestors[1], func(node ast.Node) bool {
 		if node.Pos() >= start.End() {
-			return takesPart(receivedFrom(node), signalled)
+			return takesPart(receivedFrom(node), signalled, isOwnChannel)
 		}
 		group, adds := methodCall(calledForEffect(node), "Add")
-		return adds && node.End() <= start.Pos() && takesPart(group, markedDone)
+		return adds && node.End() <= start.Pos() && takesPart(group, markedDone, s.isWaitedFor)
+	})
+}
+
+func (s *source) isWaitedFor(group ast.Expr) bool {
+	return contains(s.tree, func(node ast.Node) bool {
+		subject, waits := methodCall(node, "Wait")
+		return waits && lastName(subject) == lastName(group)
 	})
 }
 

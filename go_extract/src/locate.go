@@ -128,8 +128,13 @@ func offsetOf(text string, line, character int) int {
 			offset += len(current)
 			continue
 		}
-		runes := []rune(strings.TrimRight(current, "\r\n"))
-		return offset + len(string(runes[:min(max(character, 0), len(runes))]))
+		current = strings.TrimRight(current, "\r\n")
+		for index := range current {
+			if character--; character < 0 {
+				return offset + index
+			}
+		}
+		return offset + len(current)
 	}
 	return offset
 }

@@ -45,7 +45,8 @@ def instead_of(project: Project, member: str, found: seams.Replacement | None) -
     if found is None:
         noun, where = seams.capability(member).noun, project.config.seams_pkg or "the cell"
         return (
-            f"inject what {member} provides: declare a {noun} seam in {where}, and take it in New"
+            f"inject what {member} provides: declare a seam for {noun} in {where}, "
+            "and take it in New"
         )
     if found.method is None:
         return f"use the injected {found.call} in place of {member}"

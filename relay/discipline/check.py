@@ -1,7 +1,7 @@
 """`relay check` and `relay freeze`: the whole project, judged against its baseline."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from relay.discipline import baseline, paths, rules
@@ -60,6 +60,13 @@ def check(
     mounted = rules.mounted(project.config)
     files = len(judgement.records)
     return Report(files, mounted, judgement.findings, stale, errors, judgement.warnings)
+
+
+def check_folders(project: Project, folders: Collection[str]) -> Report:
+    """Judge the files directly in some folders, without a look at the rest."""
+    files = [file for folder in folders for file in project.tree.files(folder)]
+    judgement = project.judge(files, project.read_baseline())
+    return Report(findings=judgement.findings, errors=judgement.errors, warnings=judgement.warnings)
 
 
 def freeze(project: Project, baseline_file: str = baseline.DEFAULT_FILE) -> Report:

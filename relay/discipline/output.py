@@ -5,7 +5,6 @@ import re
 import textwrap
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from importlib.metadata import version
 from urllib.parse import quote
 
 from relay.discipline.check import Report
@@ -59,6 +58,8 @@ def sarif(
     warnings: Sequence[str],
 ) -> Json:
     """One run. What could not be checked makes its invocation unsuccessful."""
+    from importlib.metadata import version  # slow to import
+
     described = {finding.rule: finding.why for finding in findings} | dict(rules)
     notifications = [
         {"level": level, "message": {"text": text}}

@@ -43,9 +43,8 @@ def imports(project: Project, file: str) -> Json:
         folder = layout.cell_folder(cell)
         if config.skips(cell):
             continue
-        if rule := layout.rule_against(file, cell):
-            reason = f"only {config.registry_pkg or 'the registry'} imports a cell; use its seam"
-            banned.append({"path": layout.import_path(folder), "rule": rule, "reason": reason})
+        if layout.rule_against(file, cell):
+            banned.append(layout.import_path(folder))
         else:
             folders.add(folder)
     allowed = sorted(layout.import_path(f) for f in folders if f and f != paths.parent(file))

@@ -29,18 +29,18 @@ def capability(member: str) -> Capability:
     """What an ambient member, such as time.Now or net/http.Get, is a part of."""
     package, _, name = member.rpartition(".")
     if package == "time":
-        return Capability("clock", "(?i)clock$", r"Now\(\) time\.Time$", r"\(\) time\.Time$")
+        return Capability("the clock", "(?i)clock$", r"Now\(\) time\.Time$", r"\(\) time\.Time$")
     if package == "net/http":
         return Capability("HTTP", "(?i)http|fetcher$", r"\w+\(.*\*http\.(Request|Response)")
     if package.startswith("math/rand"):
         return Capability("randomness", "^[Rr]and|Rand|RNG", r"(Int[nN]|Shuffle|Perm)\(int")
     if package.startswith("log"):
-        return Capability("logger", "^[Ll]og(ger)?$|Logger$", r"(Printf|Logf?|Infof?)\(string")
+        return Capability("logging", "^[Ll]og(ger)?$|Logger$", r"(Printf|Logf?|Infof?)\(string")
     if name.startswith("Std"):
-        return Capability("console", "(?i)console|terminal|stdio", rf"{name}\(\)")
+        return Capability("the console", "(?i)console|terminal|stdio", rf"{name}\(\)")
     if package == "flag":
         return Capability("configuration", "(?i)flags|config|settings", r"Args\(\) \[\]string")
-    return Capability("environment", "^[Ee]nv(iron|$)|Env$", r"(Getenv|LookupEnv)\(string\)")
+    return Capability("the environment", "^[Ee]nv(iron|$)|Env$", r"(Getenv|LookupEnv)\(string\)")
 
 
 def replacement(project: Project, file: str, member: str, place: Json) -> Replacement | None:
