@@ -1,0 +1,1 @@
+"""The floor: the real tools and the discipline, run on the written code for one verdict."""

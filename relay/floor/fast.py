@@ -1,0 +1,94 @@
+"""`relay floor --fast`: the steps that take no test run, on what changed, with gopls for vet."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from relay.discipline import baseline, paths
+from relay.discipline.findings import Finding
+from relay.discipline.project import Project
+from relay.discipline.session import CONFIG_FILE, Json
+from relay.floor import api, formatting, full, specmap, vet
+from relay.floor.places import Places
+from relay.floor.results import Step
+from relay.floor.schedule import Job, Progress, run_lanes
+from relay.floor.toolbox import Toolbox
+from relay.queries.gooutput import Problem
+
+# Runs one op of the protocol.
+Ask = Callable[[str, Mapping[str, Any]], Json]
+
+# Past this many files, one `go vet` is quicker than a question for each.
+_MOST_QUESTIONS = 50
+_POLICY = (CONFIG_FILE, baseline.DEFAULT_FILE, specmap.CONFIG_FILE, api.PIN_FILE)
+_BUILD_INPUTS = ("go.mod", "go.sum", "go.work", ".go", ".s", ".c", ".h")
+# gopls warns of more than `go vet` does. Only these would fail the full floor.
+_VET_CHECKS = """appends asmdecl assign atomic bools buildtag cgocall composites copylocks defers
+    directive errorsas framepointer hostport httpresponse ifaceassert loopclosure lostcancel nilfunc
+    printf shift sigchanyzer slog stdmethods stdversion stringintconv structtag testinggoroutine
+    tests timeformat unmarshal unreachable unsafeptr unusedresult waitgroup"""
+
+
+def run(
+    project: Project,
+    env: Mapping[str, str],
+    changed: Sequence[str] | None,
+    ask: Ask,
+    progress: Progress,
+) -> list[Step]:
+    """With `changed` None, every file counts as changed."""
+    tools = Toolbox(project.tree.root, env, project.config)
+    steps = full.planned(project)
+    for name in ("tests", "test-gate"):
+        steps[name].skipped = "--fast runs no test"
+    steps["staticcheck"].skipped = "--fast leaves it to the full floor"
+    files = [
+        file
+        for file in (tools.files if changed is None else changed)
+        if not project.config.excludes(file)
+        and not any(map(project.config.skips, file.split("/")[:-1]))
+    ]
+    sources = [f for f in files if f.endswith(".go") and (tools.root / f).is_file()]
+    folders: set[str] | None = {paths.parent(file) for file in files if file.endswith(".go")}
+    if any(file in _POLICY or file.lower().endswith(".md") for file in files):
+        folders = None
+    inputs = [file for file in files if file.endswith(_BUILD_INPUTS)]
+    untouched = ["gofmt"] * (not sources) + ["vet"] * (not inputs)
+    for name in untouched + ["conform", "specmap", "api"] * (folders == set()):
+        if name in steps and not steps[name].skipped:
+            steps[name].skipped = "nothing that it checks has changed"
+    lanes: list[list[Job]] = [
+        [(["vet"], lambda: _vet(steps["vet"], tools, inputs, sources, ask))],
+        [(["gofmt"], lambda: formatting.gofmt(steps["gofmt"], tools, sources))],
+        full.engine_lane(steps, project, folders),
+    ]
+    run_lanes(steps, lanes, tools, progress)
+    return list(steps.values())
+
+
+def _vet(step: Step, tools: Toolbox, inputs: list[str], sources: list[str], ask: Ask) -> None:
+    """Ask the relay. Only where it cannot settle the matter does the toolchain run."""
+    if inputs == sources and len(sources) <= _MOST_QUESTIONS:
+        answers = {file: ask("validate", {"file": file}) for file in sources}
+        if all(map(_is_complete, answers.values())):
+            for file, answer in answers.items():
+                step.violations += _violations(Places(tools.root), file, answer["diagnostics"])
+            step.notes.append(
+                "by gopls: no linking, and no file of another build that is unchanged"
+            )
+            return
+    vet.vet(step, tools)
+
+
+def _is_complete(answer: Json) -> bool:
+    """The relay lists `impact` as skipped when another file has an error, without its place."""
+    return all(entry["check"] == "conform" for entry in answer["skipped"])
+
+
+def _violations(places: Places, file: str, diagnostics: Sequence[Json]) -> Iterator[Finding]:
+    for d in diagnostics:
+        problem, column = Problem(file, d["line"], 0, d["message"], d["source"]), d["character"] + 1
+        if d["category"] == "error":
+            yield replace(places.compile_error(problem), column=column)
+        elif d["source"] in _VET_CHECKS.split():
+            yield replace(vet.analyzed(places, problem), column=column)

@@ -1,0 +1,56 @@
+"""The staticcheck step: staticcheck, then exhaustive."""
+
+import json
+
+from relay.discipline.errors import ProjectError
+from relay.discipline.findings import Finding
+from relay.floor.places import Places
+from relay.floor.results import Step
+from relay.floor.toolbox import Run, Toolbox, failure
+from relay.queries import gooutput
+
+
+def lint(step: Step, tools: Toolbox) -> None:
+    modules = tools.modules()
+    if not modules:
+        step.skipped = "no package is left to check"
+    linters = {("staticcheck", "-f", "json"): read_staticcheck, ("exhaustive",): read_exhaustive}
+    for (tool, *flags), read in linters.items():
+        try:
+            for module in modules:
+                run = tools.run(tool, [*flags, *module.patterns], module.places.folder)
+                found, errors = read(run, module.places)
+                step.violations += dict.fromkeys(found)
+                step.errors += errors
+        except ProjectError as error:
+            step.errors.append(str(error))
+
+
+def read_staticcheck(run: Run, places: Places) -> tuple[list[Finding], list[str]]:
+    """The violations in the output of `staticcheck -f json`, and what it could not check."""
+    found, unloaded = [], []
+    try:
+        for report in map(json.loads, run.stdout.splitlines()):
+            code, at = report["code"], report["location"]
+            if code in ("compile", "config"):
+                unloaded.append(" ".join(report["message"].split()))
+            elif report["severity"] == "error":
+                problem = gooutput.Problem(at["file"], at["line"], at["column"], report["message"])
+                why = f"https://staticcheck.dev/docs/checks/#{code}"
+                fix = f"correct it, or write `//lint:ignore {code} <reason>` above the line"
+                found.append(places.finding(f"staticcheck/{code}", problem, why, fix))
+    except (ValueError, LookupError, TypeError):
+        return found, [failure("staticcheck", run)]
+    if unloaded:
+        return found, [f"staticcheck could not load the code: {unloaded[0][:400]}; repair that"]
+    return found, [failure("staticcheck", run)] if run.returncode != 0 and not found else []
+
+
+def read_exhaustive(run: Run, places: Places) -> tuple[list[Finding], list[str]]:
+    """exhaustive exits 3 when it has reports, and with another status when it cannot run."""
+    problems, _ = gooutput.parse(f"{run.stdout}\n{run.stderr}")
+    if run.returncode != 0 and not (run.returncode == 3 and problems):
+        return [], [failure("exhaustive", run)]
+    why = "Go does not check that a switch covers a closed set of constants"
+    fix = "add the missing cases, or write `//exhaustive:ignore <reason>` above the switch"
+    return [places.finding("exhaustive", problem, why, fix) for problem in problems], []

@@ -1,0 +1,53 @@
+"""The mutation step: gremlins changes the code, and a change that no test notices survives."""
+
+import json
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from relay.discipline.config import Config
+from relay.floor.places import Places
+from relay.floor.results import Step
+from relay.floor.toolbox import Toolbox, failure, with_flags
+from relay.queries.gooutput import Problem
+
+# gremlins allows a mutant this many times what its first test run took. Its default is short of
+# the time that the mutant needs to compile, and a mutant that times out counts as caught.
+_TIMEOUT_FACTOR = 20
+
+
+def mutate(step: Step, tools: Toolbox) -> None:
+    tools.find("gremlins")
+    for module in tools.modules():
+        with tempfile.TemporaryDirectory() as scratch:
+            report = Path(scratch, "mutants.json")
+            args = ["unleash", "--integration", f"--coverpkg={','.join(module.patterns)}"]
+            args += [f"--timeout-coefficient={_TIMEOUT_FACTOR}", f"--output={report}"]
+            # A cached first run would take no time, and so leave none for the mutants.
+            env = with_flags(tools.env, "-count=1")
+            run = tools.run("gremlins", args, module.places.folder, env)
+            if report.is_file():
+                read_report(step, report.read_text("utf-8"), module.places, tools.config)
+            elif run.returncode == 0:
+                step.notes.append(f"gremlins found nothing to mutate in {module.places.folder}")
+            else:
+                step.errors.append(failure("gremlins, which needs every test to pass,", run))
+
+
+def read_report(step: Step, report: str, places: Places, config: Config) -> None:
+    statuses: Counter[str] = Counter()
+    for entry in sorted(json.loads(report)["files"], key=lambda entry: entry["file_name"]):
+        if config.excludes(places.file(entry["file_name"])):
+            continue
+        for mutant in sorted(entry["mutations"], key=lambda m: (m["line"], m["column"], m["type"])):
+            statuses[mutant["status"].lower()] += 1
+            if mutant["status"] == "LIVED":
+                what = f"a mutant survived: {mutant['type'].lower().replace('_', ' ')}"
+                problem = Problem(entry["file_name"], mutant["line"], mutant["column"], what)
+                why = "the tests still pass with this operator changed"
+                fix = "add a test that depends on it"
+                step.violations.append(places.finding("mutation", problem, why, fix))
+    if statuses["timed out"] and not (statuses["killed"] or statuses["lived"]):
+        step.errors.append("every mutant timed out, so none was judged; try a quieter machine")
+    counts = ", ".join(f"{count} {status}" for status, count in sorted(statuses.items()))
+    step.notes.append(f"mutants: {counts or 'none'}")

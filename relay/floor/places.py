@@ -1,0 +1,58 @@
+"""From the places that Go tools print to findings in the project's files."""
+
+import contextlib
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from relay.discipline import paths
+from relay.discipline.findings import Finding
+from relay.queries.gooutput import Problem
+from relay.source.text import decode, from_bytes, line_at, position_at, printable
+
+
+@dataclass(frozen=True)
+class Places:
+    """Reads the paths of a tool that ran in `folder`, a root-relative one."""
+
+    root: Path
+    folder: str = "."
+
+    def file(self, path: str) -> str:
+        """The path from the root; the absolute one if it is outside."""
+        absolute = Path(os.path.normpath(self.root / self.folder / path))
+        inside = absolute.is_relative_to(self.root)
+        return printable((absolute.relative_to(self.root) if inside else absolute).as_posix())
+
+    def text(self, file: str) -> str:
+        with contextlib.suppress(OSError):
+            return decode((self.root / file).read_bytes())
+        return ""
+
+    def finding(self, rule: str, problem: Problem, why: str, fix: str) -> Finding:
+        """Tools count columns in bytes; a finding counts them in scalars."""
+        file, column = self.file(problem.path), problem.column
+        if column > 1 and not (line := line_at(self.text(file), problem.line)).isascii():
+            column = from_bytes(line, column - 1) + 1
+        what, _, detail = problem.message.partition("\n")
+        return Finding(rule, file, max(problem.line, 1), what, why, fix, column, detail)
+
+    def package_clause(self, folder: str) -> tuple[str, int]:
+        """The place that stands for a whole package: the clause of its first file."""
+        names = (source.name for source in (self.root / folder).glob("*.go"))
+        file = paths.join(folder, min(names, default="go.mod"))
+        text = self.text(file)
+        clause = re.search(r"(?m)^package\b", text)
+        return file, position_at(text, clause.start() if clause else 0).line
+
+    def package_error(self, folder: str, said: str) -> Finding:
+        """An error with no place of its own: from the linker, or an import cycle."""
+        file, line = self.package_clause(folder)
+        return self.compile_error(Problem(str(self.root / file), line, 0, " ".join(said.split())))
+
+    def compile_error(self, problem: Problem) -> Finding:
+        fix = "correct it at this place"
+        if "invalid BOM in the middle" in problem.message:
+            fix = "save the file without a byte order mark, which breaks coverage in go"
+        return self.finding("build", problem, "the code must compile", fix)

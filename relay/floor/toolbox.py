@@ -1,0 +1,154 @@
+"""Finding the user's tools, and running them on the project's packages."""
+
+import json
+import os
+import shutil
+import subprocess
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from relay import gotool
+from relay.budget import Budget, Cancel
+from relay.discipline import paths
+from relay.discipline.config import Config
+from relay.discipline.errors import ProjectError
+from relay.discipline.tree import Disk, Tree
+from relay.floor.places import Places
+from relay.queries import gooutput
+from relay.settings import Settings
+
+Run = subprocess.CompletedProcess[str]
+
+_RECIPES = (
+    ("staticcheck", "go install honnef.co/go/tools/cmd/staticcheck@latest"),
+    ("exhaustive", "go install github.com/nishanths/exhaustive/cmd/exhaustive@latest"),
+    ("gremlins", "go install github.com/go-gremlins/gremlins/cmd/gremlins@latest"),
+)
+# `go test` has its own timeout. This one only ends a tool that has hung.
+_MOST_SECONDS = 6 * 3600.0
+
+
+@dataclass(frozen=True)
+class Package:
+    path: str
+    folder: str
+    has_code: bool  # apart from tests
+
+
+@dataclass(frozen=True)
+class GoModule:
+    places: Places
+    packages: tuple[Package, ...]  # less the excluded
+    whole: bool  # whether they are all of ./...
+
+    @property
+    def patterns(self) -> list[str]:
+        return ["./..."] if self.whole else [package.path for package in self.packages]
+
+
+class ListingError(ProjectError):
+    """`go list` failed; `problems` holds what it placed in a file, such as go.mod."""
+
+    def __init__(self, message: str, places: Places, problems: list[gooutput.Problem]) -> None:
+        super().__init__(message)
+        self.violations = [places.compile_error(problem) for problem in problems]
+
+
+class Toolbox:
+    """Safe for several threads. `cancel` ends every tool that is running."""
+
+    def __init__(self, root: Path, env: Mapping[str, str], config: Config) -> None:
+        self.root = root
+        self.config = config
+        self.cancel = Cancel()
+        self.tags = Settings.read(env).tags
+        self.env = with_flags(env, f"-tags={','.join(self.tags)}") if self.tags else env
+        self._listing = threading.Lock()
+
+    def find(self, name: str) -> Path:
+        """GO_AI_NATIVE_<NAME>, else PATH, else where go installs programs."""
+        variable = f"GO_AI_NATIVE_{name.upper()}"
+        named = self.env.get(variable)
+        for folders in [self.env.get("PATH", "")] if named or name == "go" else self._folders():
+            if found := shutil.which(named or name, path=folders):
+                return Path(found).absolute()
+        cause = f"{variable} ({named}) is not an executable" if named else f"no {name} was found"
+        recipe = dict(_RECIPES).get(name)
+        raise ProjectError(f"{cause}; {f'run: {recipe}' if recipe else gotool.INSTALL_GO}")
+
+    def run(
+        self,
+        tool: str,
+        args: Sequence[str],
+        folder: str = ".",
+        env: Mapping[str, str] | None = None,
+    ) -> Run:
+        budget = Budget.start("nothing: run the tool alone to see why", _MOST_SECONDS, self.cancel)
+        argv, cwd = [str(self.find(tool)), *args], self.root / folder
+        try:
+            # With PWD left as it was, go would print paths through the links that it names.
+            return gotool.run(argv, cwd, {**(env or self.env), "PWD": str(cwd)}, budget)
+        except OSError as error:
+            raise ProjectError(f"{argv[0]} did not start: {error}; install it again") from None
+
+    def modules(self) -> list[GoModule]:
+        """Each module in the root that has a package to check. Raises if there is no module."""
+        with self._listing:
+            return self._modules
+
+    @cached_property
+    def files(self) -> list[str]:
+        """Every file, less those in skipped folders and the excluded ones."""
+        found = Tree(Disk(self.root), {}).walk(".", Config().skips)
+        return sorted(file for file in found if not self.config.excludes(file))
+
+    @cached_property
+    def _modules(self) -> list[GoModule]:
+        folders = [paths.parent(file) for file in self.files if paths.name(file) == "go.mod"]
+        folders = [f for f in folders if not any(part[0] == "_" for part in f.split("/"))]
+        if "." not in folders and any((p / "go.mod").is_file() for p in self.root.parents):
+            inside = (file for file in self.files if file.endswith(".go"))
+            if not all(any(paths.is_in(file, f) for f in folders) for file in inside):
+                folders.insert(0, ".")
+        if not folders:
+            raise ProjectError(f"{self.root} has no go.mod; name a Go module with --root")
+        return [module for module in map(self._list, folders) if module.packages]
+
+    def _list(self, folder: str) -> GoModule:
+        places = Places(self.root, folder)
+        fields = "-json=ImportPath,Dir,GoFiles,CgoFiles"
+        run = self.run("go", ["list", "-e", "-find", fields, "./..."], folder)
+        if run.returncode != 0:
+            raise ListingError(failure("go list", run), places, gooutput.parse(run.stderr)[0])
+        listed = [
+            Package(p["ImportPath"], places.file(p["Dir"]), "GoFiles" in p or "CgoFiles" in p)
+            for p in json.loads("[" + run.stdout.replace("}\n{", "},{") + "]")
+            if "Dir" in p
+        ]
+        kept = tuple(p for p in listed if not self.config.excludes(f"{p.folder}/"))
+        return GoModule(places, kept, whole=len(kept) == len(listed))
+
+    def _folders(self) -> Iterator[str]:
+        yield gotool.go_env(self.env).get("PATH", "")
+        if gotool.find_go(self.env):
+            answer = gotool.run_go(["env", "GOBIN", "GOPATH", "GOROOT"], self.root, self.env)
+            gobin, *trees = answer.stdout.splitlines() or [""]
+            yield gobin
+            for tree in os.pathsep.join(trees).split(os.pathsep):
+                yield str(Path(tree, "bin")) if tree else ""
+
+
+def with_flags(env: Mapping[str, str], *flags: str) -> dict[str, str]:
+    """The environment with more GOFLAGS, which reach the tools that run go too."""
+    return {**env, "GOFLAGS": " ".join([gotool.setting("GOFLAGS", env), *flags]).strip()}
+
+
+def failure(what: str, run: Run) -> str:
+    """For a tool that failed without naming a place."""
+    said = " ".join((run.stderr.strip() or run.stdout.strip()).split())[-600:] or "no message"
+    return (
+        f"{what} ended with status {run.returncode}: {said}; repair that, and run the floor again"
+    )

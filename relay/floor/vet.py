@@ -1,0 +1,108 @@
+"""The vet step: the code builds and links, and `go vet` has nothing to say of it."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from relay.discipline import paths
+from relay.discipline.findings import Finding
+from relay.floor.places import Places
+from relay.floor.results import Step
+from relay.floor.toolbox import GoModule, Run, Toolbox, failure, with_flags
+from relay.queries import gooutput
+from relay.queries.gaps import home_target
+from relay.queries.judgement import some
+from relay.source.constraints import Target, constraint, is_ignored_name, satisfied, solve
+
+# Each other build compiles the standard library again.
+_MOST_OTHER_BUILDS = 4
+# By custom, files under these tags are never built with their package.
+_NEVER_BUILT = re.compile(r"(?<![!\w])(ignore|tools|generate|mage)\b")
+_PLACELESS = re.compile(r"(?m)^(?:# |package )(\S+).*\n((?:(?!# |package |go: ).+\n?)+)")
+_MACHINE_FAULTS = ("C compiler", "no space left", "unsupported GOOS/GOARCH", "requires external")
+
+
+def vet(step: Step, tools: Toolbox) -> None:
+    modules = tools.modules()
+    for module in modules:
+        folder = module.places.folder
+        # vet does not link, so it passes a main package with no main.
+        code = module.patterns if module.whole else [p.path for p in module.packages if p.has_code]
+        runs = {"go vet": tools.run("go", ["vet", "-json", *module.patterns], folder)}
+        if any(package.has_code for package in module.packages):
+            runs["go build"] = tools.run(
+                "go", ["build", "-buildvcs=false", "-o", os.devnull, *code], folder
+            )
+        for what, run in runs.items():
+            found = violations(run, module)
+            step.add(found)
+            if run.returncode != 0 and not found:
+                step.errors.append(failure(what, run))
+    _other_builds(step, tools)
+    if not modules and not step.violations:
+        step.skipped = "no package is left to check"
+
+
+def violations(run: Run, module: GoModule) -> list[Finding]:
+    """What one run of `go build` or `go vet -json` reports."""
+    places = module.places
+    problems, _ = gooutput.parse(f"{run.stdout}\n{run.stderr}")
+    found = [
+        analyzed(places, problem) if problem.analyzer else places.compile_error(problem)
+        for problem in problems
+    ]
+    if run.returncode != 0 and all(problem.analyzer for problem in problems):
+        found += _placeless(run.stderr, module)
+    return list(dict.fromkeys(found))
+
+
+def analyzed(places: Places, problem: gooutput.Problem) -> Finding:
+    name = problem.analyzer
+    why = f"vet's {name} check finds code that compiles but is almost always wrong"
+    fix = f"correct it as the message says; `go tool vet help {name}` explains the check"
+    return places.finding(f"vet/{name}", problem, why, fix)
+
+
+def _placeless(stderr: str, module: GoModule) -> Iterator[Finding]:
+    folders = {package.path: package.folder for package in module.packages}
+    for path, said in _PLACELESS.findall(stderr):
+        if path in folders and said[0] != "{" and not any(sign in said for sign in _MACHINE_FAULTS):
+            yield module.places.package_error(folders[path], said)
+
+
+def _other_builds(step: Step, tools: Toolbox) -> None:
+    """Vet the files that this machine's build leaves out, each under a build that has it."""
+    home, places = home_target(tools.env, tools.tags), Places(tools.root)
+    builds: dict[Target | None, list[str]] = defaultdict(list)
+    for file in tools.files:
+        if file.endswith(".go") and not any(map(is_ignored_name, file.split("/"))):
+            expression = constraint(file, places.text(file))
+            if not satisfied(expression, home) and not _NEVER_BUILT.search(expression):
+                builds[solve(expression, home)].append(file)
+    unchecked = builds.pop(None, [])
+    ranked = sorted(filter(None, builds), key=lambda target: -len(builds[target]))
+    unchecked += [file for target in ranked[_MOST_OTHER_BUILDS:] for file in builds[target]]
+    for target in ranked[:_MOST_OTHER_BUILDS]:
+        unchecked += _vet_under(step, tools, target, builds[target])
+    if unchecked:
+        step.notes.append(
+            f"build constraints leave {some(unchecked)} unchecked; "
+            "run the floor with GOOS, GOARCH or GO_AI_NATIVE_TAGS set for them"
+        )
+
+
+def _vet_under(step: Step, tools: Toolbox, target: Target, files: list[str]) -> list[str]:
+    """Add the violations in these files, and return those that go could not get to."""
+    env = with_flags(tools.env, f"-tags={','.join(sorted(target.tags))}")
+    env |= {"GOOS": target.system, "GOARCH": target.architecture}
+    env["CGO_ENABLED"] = str(int(target.cgo))
+    unchecked = []
+    for folder in dict.fromkeys(map(paths.parent, files)):
+        run = tools.run("go", ["vet", "-json", "."], folder, env)
+        found = violations(run, GoModule(Places(tools.root, folder), (), whole=True))
+        own = [v for v in found if v.file in files]
+        step.add(own)
+        if run.returncode != 0 and not own:
+            unchecked += [file for file in files if paths.parent(file) == folder]
+    return unchecked
