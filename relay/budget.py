@@ -4,7 +4,7 @@ import contextlib
 import threading
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from relay.errors import CancelledError, RelayError
 
@@ -47,6 +47,8 @@ class Budget:
     seconds: float
     ends: float
     cancel: Cancel
+    # The caller's own work, to be done while it would otherwise wait. Called before every wait.
+    meanwhile: Callable[[], object] = lambda: None
 
     @classmethod
     def start(cls, setting: str, seconds: float, cancel: Cancel | None = None) -> "Budget":
@@ -54,7 +56,7 @@ class Budget:
 
     def within(self, setting: str, seconds: float) -> "Budget":
         """A budget for one step, which never outlasts this one."""
-        step = Budget.start(setting, seconds, self.cancel)
+        step = replace(self, setting=setting, seconds=seconds, ends=time.monotonic() + seconds)
         return step if step.ends < self.ends else self
 
     def left(self) -> float:

@@ -2,15 +2,14 @@
 
 import functools
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import fastjsonschema
 
 from relay.errors import RelayError
 from relay.source.text import BAD_BYTE
-
-if TYPE_CHECKING:
-    from jsonschema.protocols import Validator
 
 OPS = ("init", "update", "validate", "scope", "complete", "type", "shutdown")
 DEEPEST_NESTING = 64
@@ -52,29 +51,25 @@ def inlined(document: str, name: str) -> dict[str, Any]:
 
 
 @functools.cache
-def validator(name: str) -> "Validator":
-    from jsonschema import Draft202012Validator
+def _validator(name: str) -> Callable[[object], object]:
+    # Compiled to Python, since a general validator would cost a tenth of a warm query.
+    compiled: Callable[[object], object] = fastjsonschema.compile(
+        inlined("request", name), use_default=False
+    )
+    return compiled
 
-    return Draft202012Validator(inlined("request", name))
 
-
-def check(name: str, value: Any, where: str) -> None:
+def check(name: str, value: object, where: str) -> None:
     """Raise a `protocol` error that names the first fault of `value` against a definition."""
-    error = next(iter(validator(name).iter_errors(value)), None)
-    if error is None:
-        return
-    path = where + "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in error.path)
-    rule: Any = error.validator_value
-    instance: Any = error.instance
-    if error.validator == "required":
-        fault = f"{path} lacks {next(key for key in rule if key not in instance)}"
-    elif error.validator == "type":
-        wanted = rule if isinstance(rule, str) else " or ".join(rule)
-        fault = f"{path} must be of type {wanted}, but is {_JSON_TYPES.get(type(instance))}"
-    else:
-        hint = error.schema.get("description", "") if isinstance(error.schema, dict) else ""
-        fault = f"{path}: {error.message[-160:]}" + (f" ({hint})" if hint else "")
-    raise RelayError("protocol", f"{fault}; correct it and ask again")
+    try:
+        _validator(name)(value)
+    except fastjsonschema.JsonSchemaValueException as error:
+        fault = where + error.message.removeprefix("data")
+        if error.rule == "type":
+            fault += f", but is {_JSON_TYPES.get(type(error.value))}"
+        if error.rule != "required" and "description" in error.definition:
+            fault += f" ({error.definition['description']})"
+        raise RelayError("protocol", f"{fault}; correct it and ask again") from None
 
 
 def checked_params(op: str, params: object) -> Mapping[str, Any]:

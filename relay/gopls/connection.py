@@ -1,18 +1,18 @@
 """JSON-RPC with a child process: requests out, replies matched by id, and its death noticed."""
 
 import contextlib
-import queue
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import orjson
 
 from relay.budget import Budget
 from relay.children import Child
 from relay.errors import RelayError
+from relay.gopls.outbox import Outbox
 from replay.framing import FrameDecoder, FramingError, encode_frame
 
 _STDERR_KEPT = 2000
@@ -58,18 +58,16 @@ class Connection:
         self._last_id = 0
         self._calls: dict[int, Call] = {}
         self._awaited: Call | None = None
-        self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._stderr = b""
         self.broken: str | None = None
         process = self._child.process
         self.pid = process.pid
+        assert process.stdin
+        self._outbox = Outbox(process.stdin)
         self._threads = [
-            threading.Thread(target=loop, args=(pipe,), daemon=True)
-            for loop, pipe in [
-                (self._read, process.stdout),
-                (self._write, process.stdin),
-                (self._keep_stderr, process.stderr),
-            ]
+            threading.Thread(target=self._read, args=(process.stdout,), daemon=True),
+            threading.Thread(target=self._keep_stderr, args=(process.stderr,), daemon=True),
+            threading.Thread(target=self._outbox.drain, daemon=True),
         ]
         for thread in self._threads:
             thread.start()
@@ -87,6 +85,7 @@ class Connection:
 
     def wait(self, call: Call, budget: Budget) -> Any:
         """The call's result. When the budget ends, all open requests are cancelled for good."""
+        budget.meanwhile()
         self._awaited = call
         if self.broken is None:
             budget.wait(call.woken)
@@ -104,7 +103,7 @@ class Connection:
 
     def close(self, grace: float = 0.0) -> int:
         """End the child, after `grace` seconds at most, and return its exit status."""
-        self._outbox.put(None)
+        self._outbox.close()
         status = self._child.stop(grace)
         for thread in self._threads:
             thread.join(1.0)
@@ -123,15 +122,7 @@ class Connection:
         )
 
     def _send(self, message: dict[str, Any]) -> None:
-        self._outbox.put(encode_frame(orjson.dumps({"jsonrpc": "2.0", **message})))
-
-    def _write(self, pipe: IO[bytes]) -> None:
-        # On its own thread, so that a gopls that stops reading cannot hold a query past its budget.
-        with contextlib.suppress(OSError, ValueError), pipe:
-            while (frame := self._outbox.get()) is not None:
-                pipe.write(frame)
-                if self._outbox.empty():
-                    pipe.flush()
+        self._outbox.send(encode_frame(orjson.dumps({"jsonrpc": "2.0", **message})))
 
     def _keep_stderr(self, pipe: Any) -> None:
         while data := pipe.read1():

@@ -1,19 +1,20 @@
 """One gopls process: the documents that it holds, and the questions that the relay asks of it."""
 
 import contextlib
+import functools
 import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from relay import gotool
 from relay.budget import Budget
 from relay.errors import RelayError
 from relay.gopls import handshake
 from relay.gopls.connection import Call, Connection, RefusedError, UnknownMethodError
 from relay.gopls.locate import RECIPE
 from relay.gopls.uris import from_uri, to_uri
+from relay.gotool import INSTALL_GO, go_env
 from relay.settings import Settings
 from relay.source.text import Position, difference, line_at, printable, to_utf16
 from relay.workspace.paths import Paths
@@ -45,6 +46,7 @@ class Session:
     def __init__(self, gopls: Path, paths: Paths, env: Mapping[str, str], settings: Settings):
         self.path = gopls
         self._paths = paths
+        self._uri = functools.lru_cache(256)(lambda file: to_uri(paths.absolute(file)))
         self._documents: dict[str, tuple[int, str]] = {}
         # Versions never repeat within a session, so a late publish cannot pass for a new one.
         self._version = 0
@@ -55,7 +57,7 @@ class Session:
         self._loaded = Call("loading the workspace")
         self.load_error = ""
         try:
-            self._connection = Connection([str(gopls)], paths.root, _gopls_env(env), self._handle)
+            self._connection = Connection([str(gopls)], paths.root, go_env(env), self._handle)
         except OSError as error:
             raise RelayError(
                 "gopls-missing", f"{gopls} cannot be run ({error.strerror}); run: {RECIPE}"
@@ -87,7 +89,7 @@ class Session:
         self._connection.notify("initialized", {})
         outcome = self._connection.wait(self._loaded, budget)
         if outcome.startswith("Error"):
-            fix = gotool.INSTALL_GO if "go command required" in outcome else "`go list` says more"
+            fix = INSTALL_GO if "go command required" in outcome else "`go list` says more"
             raise RelayError("workspace-unloadable", f"gopls: {outcome.strip()}; {fix}")
 
     def close(self, budget: Budget | None = None) -> None:
@@ -101,6 +103,14 @@ class Session:
     def disk_changed(self, changes: Mapping[str, Happened]) -> None:
         events = [{"uri": self._uri(f), "type": _FILE_EVENT[what]} for f, what in changes.items()]
         self._connection.notify("workspace/didChangeWatchedFiles", {"changes": events})
+
+    @property
+    def held(self) -> dict[str, str]:
+        return {file: text for file, (_, text) in self._documents.items()}
+
+    def reload(self) -> None:
+        """Have gopls load every package again, as it does when it hears of this file."""
+        self.disk_changed({"vendor/modules.txt": Happened.CHANGED})
 
     def hold(self, texts: Mapping[str, str]) -> None:
         """Make these the open documents, sending only how they differ from the ones open now."""
@@ -143,13 +153,14 @@ class Session:
         that it did not check, which looks clean, so each of `files` must prove that it was.
         """
         self._failed_pass = ""
-        unchecked = self.unbuilt(files, budget)
+        proofs = self._ask_for_packages(files)
         uris = [self._uri(file) for file in sorted({*files, *anchors})]
         barrier = self._command(
             handshake.BARRIER,
             {"Files": uris},
             convert=lambda _: (dict(self._published), dict(self._published_versions)),
         )
+        _, unchecked = self._gather(proofs, budget)
         reports, versions = self._connection.wait(barrier, budget)
         if self._failed_pass:
             raise RefusedError(self._failed_pass)
@@ -160,11 +171,7 @@ class Session:
 
     def unbuilt(self, files: Collection[str], budget: Budget) -> dict[str, str]:
         """Those of the files that are in no package that gopls knows, each with its words."""
-        calls = {
-            file: self._command("gopls.list_imports", {"URI": self._uri(file)})
-            for file in sorted(files)
-        }
-        return self._gather(calls, budget)[1]
+        return self._gather(self._ask_for_packages(files), budget)[1]
 
     def ask_at(self, method: str, file: str, position: Position, budget: Budget) -> Any:
         """Send a request about a place in an open document."""
@@ -174,6 +181,13 @@ class Session:
 
     def name(self, uri: str) -> str:
         return self._paths.name(from_uri(uri))
+
+    def _ask_for_packages(self, files: Collection[str]) -> dict[str, Call]:
+        # The cheapest command of every version that fails on a file with no package.
+        return {
+            file: self._command("gopls.list_imports", {"URI": self._uri(file)})
+            for file in sorted(files)
+        }
 
     def _gather(
         self, calls: Mapping[str, Call], budget: Budget
@@ -191,9 +205,6 @@ class Session:
     def _command(self, command: str, argument: object, **options: Any) -> Call:
         params = {"command": command, "arguments": [argument]}
         return self._connection.request("workspace/executeCommand", params, **options)
-
-    def _uri(self, file: str) -> str:
-        return to_uri(self._paths.absolute(file))
 
     def _document(self, file: str) -> dict[str, Any]:
         return {"textDocument": {"uri": self._uri(file)}}
@@ -232,7 +243,3 @@ class Session:
 def _lsp_position(text: str, position: Position) -> dict[str, int]:
     units = position.character and to_utf16(line_at(text, position.line), position.character)
     return {"line": position.line - 1, "character": units}
-
-
-def _gopls_env(env: Mapping[str, str]) -> dict[str, str]:
-    return gotool.go_env(env)

@@ -7,16 +7,18 @@ from relay.errors import RelayError
 from relay.queries.attribution import attribute
 from relay.queries.change import Change
 from relay.queries.diagnostics import Diagnostic, fold_twins
+from relay.queries.imports import is_broken_import
 from relay.queries.judgement import Judgement, some
 from relay.queries.survey import Survey, Surveyor
 from relay.workspace.paths import folder_of
-from relay.workspace.tree import Overlays, Tree
+from relay.workspace.tree import Overlays
 
 
 def judge_by_gopls(
-    change: Change, surveyor: Surveyor, tree: Tree, budget: Budget, *, impact: bool
+    change: Change, surveyor: Surveyor, budget: Budget, *, impact: bool
 ) -> tuple[Judgement, list[str]]:
     """The judgement, and the files of the change that gopls did not type-check."""
+    tree = surveyor.tree
     builds = tree.layout.affected_by(change.named)
 
     def look(overlays: Overlays, files: Collection[str], *, whole: bool) -> Survey:
@@ -56,6 +58,8 @@ def judge_by_gopls(
             or d.file in change.named
             or (d.file in warned and folder_of(d.file) not in unvetted)
         ]
+    if any(d.file == change.file and is_broken_import(d) for d in found):
+        surveyor.recheck_imports(change.file)
     judgement.add(found)
     _note_old_errors(judgement, found, change)
     return judgement, list(after.unchecked)

@@ -1,7 +1,7 @@
 """What every query works with: the files, the pinned overlays, gopls and the discipline."""
 
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -31,8 +31,7 @@ class Project:
         self.pins: dict[str, str] = {}
         self.supervisor = Supervisor(self.tree.paths, env, self.settings)
         self.discipline = Discipline(self.tree.paths.root, env)
-        # The discipline's review runs here, beside the wait for gopls.
-        self.worker = ThreadPoolExecutor(1)
+        self.reviewed = False
         self._surveyor: Surveyor | None = None
 
     def catch_up(self) -> None:
@@ -43,7 +42,12 @@ class Project:
             if self._surveyor:
                 self._surveyor.disk_changed(changes)
 
-    def ask_gopls(self, work: Callable[[Surveyor, Budget], T], cancel: Cancel) -> T:
+    def ask_gopls(
+        self,
+        work: Callable[[Surveyor, Budget], T],
+        cancel: Cancel,
+        meanwhile: Callable[[], object] = lambda: None,
+    ) -> T:
         """Run `work` on a ready gopls, within the budget of one op."""
         if not self.tree.layout.builds:
             raise RelayError(
@@ -55,12 +59,12 @@ class Project:
         def attempt(session: Session) -> T:
             if self._surveyor is None or self._surveyor.session is not session:
                 self._surveyor = Surveyor(session, self.tree, self.settings)
-            return work(self._surveyor, self.settings.budget("op", cancel))
+            budget = replace(self.settings.budget("op", cancel), meanwhile=meanwhile)
+            return work(self._surveyor, budget)
 
         return self.supervisor.run(attempt, cancel)
 
     def close(self) -> None:
         self.supervisor.stop()
-        self.worker.shutdown()
         self.discipline.close()
         self.tree.close()

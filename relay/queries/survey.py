@@ -8,12 +8,13 @@ another file are cycles (of initialisation or instantiation), and gopls repeats 
 that was pulled. Such a repeat, or a syntax error, brings the sweep back.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from relay.budget import Budget
 from relay.gopls.session import Answer, Session
 from relay.queries.diagnostics import Diagnostic, from_lsp
+from relay.queries.imports import ImportGraph, is_broken_import
 from relay.settings import Settings
 from relay.source.constraints import constraint
 from relay.source.outline import outline, same_outside_bodies
@@ -52,11 +53,25 @@ class Surveyor:
         self._surveys: list[Survey] = []
         self._other_builds: list[Build] = []
         self._warm: set[str] = set()
+        self._imports = ImportGraph()
 
     def disk_changed(self, files: Collection[str]) -> None:
         """Forget the surveys that read one of these files from disk."""
         read = {file for file in files if file.endswith(BUILD_FILES)}
         self._surveys = [survey for survey in self._surveys if read <= survey.overlays.keys()]
+        held = self.session.held
+        if any(file not in held for file in read):
+            self._imports.distrust()
+
+    def recheck_imports(self, file: str) -> None:
+        """Ask afresh next time about this file's broken imports: fetching a module repairs them,
+        and changes no file that is watched."""
+        self._imports.distrust()
+        self._surveys = [
+            survey
+            for survey in self._surveys
+            if not any(d.file == file and is_broken_import(d) for d in survey.diagnostics)
+        ]
 
     def show(self, overlays: Overlays, builds: Sequence[Build]) -> None:
         """Have gopls hold these overlays. It drops a build that has no open file, so recently used
@@ -72,6 +87,13 @@ class Surveyor:
                 text = _DELETED.format(found.package if found and found.package else "_")
             if text is not None and file.endswith(".go"):
                 texts[file] = text
+        held = self.session.held
+        self._imports.note(
+            {
+                file: (self.tree.text(file, held), self.tree.text(file, texts))
+                for file in held.keys() | texts.keys()
+            }
+        )
         self.session.hold(texts)
 
     def local(
@@ -128,40 +150,49 @@ class Surveyor:
         self, overlays: Overlays, files: Collection[str], builds: Sequence[Build], budget: Budget
     ) -> Survey:
         self.show(overlays, builds)
-        answer = self.session.pull(files, self._pace(files, budget))
-        return self._survey(answer, overlays, files, None)
+        return self._survey(
+            lambda: self.session.pull(files, self._pace(files, budget)), overlays, files, None
+        )
 
     def _sweep(
         self, overlays: Overlays, files: Collection[str], builds: Sequence[Build], budget: Budget
     ) -> Survey:
+        def ask() -> Answer:
+            answer = self.session.sweep(files, self._anchors(builds), budget)
+            # What gopls last published about other builds and about go.mod is not of this sweep.
+            reports = {
+                file: items
+                for file, items in answer.reports.items()
+                if file.endswith((".go", ".s"))
+                and self.tree.layout.build_of(file) in builds
+                and overlays.get(file, "") is not None
+                and file not in answer.unchecked
+            }
+            return replace(answer, reports=reports)
+
         self.show(overlays, builds)
-        answer = self.session.sweep(files, self._anchors(builds), budget)
-        # What gopls last published about other builds and about go.mod is not of this sweep.
-        reports = {
-            file: items
-            for file, items in answer.reports.items()
-            if file.endswith((".go", ".s"))
-            and self.tree.layout.build_of(file) in builds
-            and overlays.get(file, "") is not None
-            and file not in answer.unchecked
-        }
-        answer = replace(answer, reports=reports)
-        return self._keep(self._survey(answer, overlays, files, self._reach(overlays, builds)))
+        return self._keep(self._survey(ask, overlays, files, self._reach(overlays, builds)))
 
     def _survey(
         self,
-        answer: Answer,
+        ask: Callable[[], Answer],
         overlays: Overlays,
         files: Collection[str],
         reach: frozenset[object] | None,
     ) -> Survey:
-        self._warm.update(map(folder_of, files))
+        answer = ask()
         found = from_lsp(
             answer.reports,
             lambda file: self.tree.text(file, overlays),
             self.session.name,
             self.tree.paths.shorten,
         )
+        if self._imports.doubts(found):
+            self.session.reload()
+            self._imports.loaded()
+            self._warm.clear()
+            return self._survey(ask, overlays, files, reach)
+        self._warm.update(map(folder_of, files))
         # Notes about a file that is in no build arrive whenever gopls gets round to them.
         found = [d for d in found if d.is_error or d.source != "go list"]
         return Survey(overlays, found, frozenset(files), answer.unchecked, reach, reach is not None)

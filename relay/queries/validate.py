@@ -1,7 +1,7 @@
 """`validate`: choose the checks that a change needs, run them, and give one verdict."""
 
+import functools
 from collections.abc import Mapping
-from concurrent.futures import wait
 from typing import Any
 
 from relay import gotool
@@ -14,6 +14,7 @@ from relay.queries.by_discipline import Enrichment, judge_by_discipline
 from relay.queries.by_gopls import judge_by_gopls
 from relay.queries.change import Change, read_change
 from relay.queries.compiler import Compiler
+from relay.queries.diagnostics import Diagnostic
 from relay.queries.fixes import fix_for
 from relay.queries.judgement import Judgement, some
 from relay.queries.project import Project
@@ -23,45 +24,72 @@ from relay.workspace.tree import is_module_file
 from relay.workspace.watcher import BUILD_FILES
 
 
+class _OwnChecks:
+    """The checks that need no gopls. Each runs once, if possible while gopls is working."""
+
+    def __init__(self, project: Project, change: Change) -> None:
+        self._project = project
+        self._change = change
+
+    def run(self) -> object:
+        # The first review may have to build the extractor, which is not to come out of a budget.
+        return self.silent_errors, self.doubt, self._project.reviewed and self.enrichment
+
+    @functools.cached_property
+    def silent_errors(self) -> list[Diagnostic]:
+        change, tree, home = self._change, self._project.tree, self._project.home
+        files = [f for f in change.named if f.endswith(".go") and not is_ignored_name(f)]
+        found = gaps.silent_errors(files, change.after, tree, home)
+        earlier = gaps.silent_errors(files, change.before, tree, home) if found else []
+        return attribute(found, earlier, change)
+
+    @functools.cached_property
+    def doubt(self) -> str:
+        return gaps.doubt(self._change, self._project.tree)
+
+    @functools.cached_property
+    def enrichment(self) -> Enrichment:
+        if not self._project.discipline.active:
+            return Enrichment()
+        self._project.reviewed = True
+        return judge_by_discipline(self._change, self._project.discipline)
+
+
 def validate(project: Project, params: Mapping[str, Any], cancel: Cancel) -> dict[str, Any]:
     change = read_change(params, project.tree, project.pins)
+    own = _OwnChecks(project, change)
     impact, confirm = params.get("impact", True), params.get("confirm", False)
-    review = None
-    if project.discipline.active:
-        review = project.worker.submit(judge_by_discipline, change, project.discipline)
-    try:
-        judgement = _judge(project, change, cancel, impact=impact, confirm=confirm)
-    finally:
-        wait([review] if review else [])
-    return _result(project, change, judgement, review.result() if review else Enrichment())
+    judgement = _judge(project, change, own, cancel, impact=impact, confirm=confirm)
+    return _result(project, change, judgement, own.enrichment)
 
 
 def _judge(
-    project: Project, change: Change, cancel: Cancel, *, impact: bool, confirm: bool
+    project: Project,
+    change: Change,
+    own: _OwnChecks,
+    cancel: Cancel,
+    *,
+    impact: bool,
+    confirm: bool,
 ) -> Judgement:
     judgement = Judgement()
-    if not change.file.endswith(BUILD_FILES) and not change.edited[1:]:
+    if not any(file.endswith(BUILD_FILES) for file in change.named):
         judgement.skip("types", f"{change.file} is not Go source, go.mod or go.work", vital=True)
         return judgement
 
     # file -> why gopls's word is not enough for it
     doubted = _beyond_gopls(project, change)
     if not doubted:
+        work = functools.partial(judge_by_gopls, change, impact=impact)
         try:
-            judgement, unchecked = project.ask_gopls(
-                lambda surveyor, budget: judge_by_gopls(
-                    change, surveyor, project.tree, budget, impact=impact
-                ),
-                cancel,
-            )
+            judgement, unchecked = project.ask_gopls(work, cancel, own.run)
         except RefusedError as error:
             judgement.skip("types", f"gopls gave no diagnostics ({error}); ask again", vital=True)
             return judgement
-        doubted = dict.fromkeys(unchecked, "gopls finds it in no package of the current build")
-        if reason := gaps.doubt(change, project.tree):
-            doubted = dict.fromkeys(change.named, reason) | doubted
+        doubted = dict.fromkeys(change.named if own.doubt else (), own.doubt)
+        doubted |= {file: f"gopls finds {file} in no package of this build" for file in unchecked}
     if not any(d.is_syntax and d.file in change.named for d in judgement.diagnostics):
-        _add_silent_errors(judgement, project, change)
+        judgement.add(own.silent_errors)
 
     wide = impact and not all(
         file.endswith(".go") and same_outside_bodies(change.before[file], change.after[file])
@@ -74,10 +102,6 @@ def _judge(
 
     if not impact:
         judgement.skip("impact", "it was turned off, so only the named files were judged")
-    elif not change.edited and any(
-        d.is_error and d.file != change.file for d in judgement.diagnostics
-    ):
-        judgement.skip("impact", "no change was given, so no error elsewhere counts against it")
     elif wide and (others := gaps.left_out(change, project.tree, project.home)):
         judgement.skip("other builds", f"build constraints leave out {some(others)}; see --tags")
     return judgement
@@ -97,13 +121,6 @@ def _beyond_gopls(project: Project, change: Change) -> dict[str, str]:
         elif file.endswith(".go") and tree.layout.builds and not tree.is_built(file):
             reasons.append(f"{file} is outside what gopls checks")
     return dict.fromkeys(change.named, reasons[0]) if reasons else {}
-
-
-def _add_silent_errors(judgement: Judgement, project: Project, change: Change) -> None:
-    files = [file for file in change.named if file.endswith(".go") and not is_ignored_name(file)]
-    if found := gaps.silent_errors(files, change.after, project.tree, project.home):
-        earlier = gaps.silent_errors(files, change.before, project.tree, project.home)
-        judgement.add(attribute(found, earlier, change))
 
 
 def _ask_compiler(

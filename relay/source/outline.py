@@ -37,6 +37,7 @@ class _UnbalancedError(Exception):
     pass
 
 
+@functools.lru_cache(maxsize=4)
 def outline(text: str) -> Outline | None:
     """The outline, or None where a bracket, string or comment is left open.
 

@@ -5,6 +5,7 @@ characters in UTF-16 units. Only "\\n" ends a line, as in Go.
 """
 
 import re
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 # How `decode` keeps a byte that is not UTF-8.
@@ -18,7 +19,8 @@ class Position(NamedTuple):
 
 def normalise(text: str) -> str:
     """Drop a byte order mark and CRLF line ends, neither of which means anything to Go."""
-    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+    text = text.removeprefix("\ufeff")
+    return text.replace("\r\n", "\n") if "\r" in text else text
 
 
 def decode(data: bytes) -> str:
@@ -54,23 +56,27 @@ def from_bytes(line: str, count: int) -> int:
     return len(line.encode("utf-8", "surrogateescape")[:count].decode("utf-8", "surrogateescape"))
 
 
-def common_ends(old: list[str], new: list[str]) -> tuple[int, int]:
-    """How many lines two texts share at their start, and how many more at their end."""
+def common_ends(old: Sequence[object], new: Sequence[object]) -> tuple[int, int]:
+    """How many items two sequences share at their start, and how many more at their end."""
     most = min(len(old), len(new))
-    head = next((i for i in range(most) if old[i] != new[i]), most)
-    tail = next((i for i in range(most - head) if old[-1 - i] != new[-1 - i]), most - head)
+    head = _longest(most, lambda a, b: old[a:b] == new[a:b])
+    tail = _longest(
+        most - head,
+        lambda a, b: old[len(old) - b : len(old) - a] == new[len(new) - b : len(new) - a],
+    )
     return head, tail
 
 
 def difference(old: str, new: str) -> tuple[Position, Position, str]:
     """One replacement, from a start to an end in `old`, that turns it into `new`."""
-    before, after = old.split("\n"), new.split("\n")
-    head, tail = common_ends(before[:-1], after[:-1])
-    if before[-1] != after[-1]:
-        return (
-            Position(head + 1, 0),
-            Position(len(before), len(before[-1])),
-            "\n".join(after[head:]),
-        )
-    inserted = "".join(line + "\n" for line in after[head : len(after) - 1 - tail])
-    return Position(head + 1, 0), Position(len(before) - tail, 0), inserted
+    head, tail = common_ends(old, new)
+    return position_at(old, head), position_at(old, len(old) - tail), new[head : len(new) - tail]
+
+
+def _longest(most: int, agree: Callable[[int, int], bool]) -> int:
+    """The length of a common run, found by halving: slices compare far faster than items."""
+    known = 0
+    while known < most:
+        middle = (known + most + 1) // 2
+        known, most = (middle, most) if agree(known, middle) else (known, middle - 1)
+    return known

@@ -1,7 +1,9 @@
 """File names. Inside the relay a file is a root-relative name with `/`; the root itself is `.`."""
 
+import functools
 import os
 import posixpath
+from collections.abc import Callable
 from pathlib import Path, PurePath
 
 from relay.errors import RelayError
@@ -19,9 +21,10 @@ class Paths:
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
         self._prefix = str(self.root).rstrip(os.sep) + os.sep
-
-    def absolute(self, file: str) -> Path:
-        return Path(os.path.normpath(self.root / file))
+        # name -> absolute path
+        self.absolute: Callable[[str], Path] = functools.lru_cache(1024)(
+            lambda file: Path(os.path.normpath(self.root / file))
+        )
 
     def name(self, path: PurePath | str) -> str:
         """The name of an absolute path. One outside the root starts with `..`."""
@@ -36,15 +39,16 @@ class Paths:
     def admit(self, given: str) -> str:
         """The name of a file as a client spelled it. Refuses one that leaves the root."""
         try:
-            path = self.root / given
-            target = path.resolve()
-            # `go` takes a linked file for a file of the folder that holds the link.
-            named = path.parent.resolve() / path.name if path.is_symlink() else target
+            path = given if os.path.isabs(given) else self._prefix + given  # noqa: PTH117
+            named = target = os.path.realpath(path)
+            if target != path and Path(path).is_symlink():
+                # `go` takes a linked file for a file of the folder that holds the link.
+                named = str(Path(path).parent.resolve() / Path(path).name)
         except (OSError, ValueError, RuntimeError) as error:
             raise RelayError(
                 "protocol", f"{given[:200]!r} is not a usable path ({str(error)[:80]}); name a file"
             ) from None
-        if not (target.is_relative_to(self.root) and named.is_relative_to(self.root)):
+        if not all((each + os.sep).startswith(self._prefix) for each in (target, named)):
             raise RelayError(
                 "protocol",
                 f"{given} is outside the root, by `..` or by a symbolic link; "
