@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from ._jsonrpc import dig
 from ._placeholders import unescape
 
@@ -38,6 +36,8 @@ def _offset(text: str, position: Json, encoding: str) -> int | None:
     if line > len(text):
         return len(text)
     if "\r" in text:
+        import re
+
         lines = re.split(r"(?<=\n)|(?<=\r)(?!\n)", text, maxsplit=line + 1)
         start = sum(map(len, lines[:line]))
     else:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import json
+from ._codec import canonical as canonical
+from ._codec import compact, parse
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,28 +18,15 @@ INTERNAL_ERROR = -32603
 REQUEST_FAILED = -32803
 
 
-def _refuse_constant(name: str) -> None:
-    raise ValueError(f"{name} is not a JSON value")
-
-
-_DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
-_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False)
-_SORTING_ENCODER = json.JSONEncoder(
-    ensure_ascii=False, separators=(",", ":"), check_circular=False, sort_keys=True
-)
-
-
 def decode_object(data: bytes, max_depth: int = MAX_DEPTH) -> Message:
     """Parse one JSON object; raise ValueError with the reason for anything else."""
     too_deep = f"nested deeper than the limit of {MAX_DEPTH} levels"
     try:
-        value = _DECODER.decode(data.decode())
+        value = parse(data.decode())
     except RecursionError:
         raise ValueError(too_deep) from None
     except UnicodeDecodeError as error:
         raise ValueError(f"not UTF-8 at byte {error.start + 1}") from None
-    except json.JSONDecodeError as error:
-        raise ValueError(f"not JSON at column {error.colno}: {error.msg}") from None
     if not isinstance(value, dict):
         raise ValueError("not a JSON object")
     if data.count(b"{") + data.count(b"[") > max_depth and _depth(value) > max_depth:
@@ -61,15 +49,12 @@ def _depth(value: Json) -> int:
 
 def encode(value: Json) -> bytes:
     """Compact UTF-8. A lone surrogate, which UTF-8 cannot hold, becomes its JSON escape."""
-    return _ENCODER.encode(value).encode(errors="backslashreplace")
-
-
-def canonical(value: Json) -> str:
-    """Text that is equal for equal values, whatever the order of their keys."""
-    return _SORTING_ENCODER.encode(value)
+    return compact(value).encode(errors="backslashreplace")
 
 
 def pretty(value: Json) -> str:
+    import json
+
     return json.dumps(value, ensure_ascii=False, indent=2, sort_keys=True)
 
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from ._documents import apply_changes
 from ._jsonrpc import canonical, dig
 from ._placeholders import percent_decode, unescape
@@ -63,7 +61,8 @@ def spelled(value: Json) -> str:
     text = canonical(value)
     if "%" not in text:
         return text
-    return re.sub(r'"file:/[^"]*', lambda uri: percent_decode(uri[0]), text)
+    pieces = text.split('"')
+    return '"'.join(percent_decode(one) if one.startswith("file:/") else one for one in pieces)
 
 
 def position_encoding(initialize_response: Message) -> str:

@@ -1,17 +1,18 @@
 """Swaps what belongs to one machine, such as the workspace root, for `${NAME}` and back."""
 
-# pathlib is slow to import, and this module is on the way to the first answer.
+# This module is on the way to the first answer, so it does without pathlib, and loads `re` only
+# for uncommon text.
 # ruff: noqa: PTH111, PTH118
 from __future__ import annotations
 
 import os
-import re
 
 from ._jsonrpc import dig, map_strings
+from ._rules import is_variable_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
+    from collections.abc import Callable, Iterable, Mapping
 
     from ._types import Json, Message
 
@@ -20,16 +21,24 @@ ROOT = "ROOT"
 # Shorter values, such as "/" or "off", occur by chance in any text.
 _MIN_VALUE_LENGTH = 4
 _URI_SAFE = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.-~/"
-_PLACEHOLDER = r"(file://)?\$\{(\$*)([A-Z][A-Z0-9_]*)\}"
+_HEX = "0123456789ABCDEFabcdef"
 _SCRATCH_NAMES = ("pytest-of-", "tmp", "go-build", "gopls-")
 _SCRATCH = r"pytest-of-[^/\\]+[/\\]pytest-\d+([/\\]popen-gw\d+)?|tmp\w{8}|go-build\d+|gopls-[\w.-]+"
 
 
 def percent_decode(text: str) -> str:
-    def decode(match: re.Match[str]) -> str:
-        return bytes.fromhex(match[0].replace("%", "")).decode(errors="surrogateescape")
-
-    return re.sub(r"(?:%[0-9A-Fa-f]{2})+", decode, text) if "%" in text else text
+    if "%" not in text:
+        return text
+    first, *pieces = text.split("%")
+    done, escaped = [first], bytearray()
+    for piece in pieces:
+        is_escape = len(piece) >= 2 and piece[0] in _HEX and piece[1] in _HEX
+        if is_escape:
+            escaped.append(int(piece[:2], 16))
+        if plain := piece[2:] if is_escape else f"%{piece}":
+            done += [escaped.decode(errors="surrogateescape"), plain]
+            escaped.clear()
+    return "".join(done) + escaped.decode(errors="surrogateescape")
 
 
 def path_to_uri(path: str) -> str:
@@ -62,7 +71,29 @@ def announced_root(message: Message) -> str | None:
 
 def unescape(text: str) -> str:
     """Give a literal `${NAME}`, which a transcript spells `${$NAME}`, its own length again."""
-    return re.sub(r"\$\{\$(\$*[A-Z][A-Z0-9_]*\})", r"${\1", text) if "${$" in text else text
+    return _swap_placeholders(text, _unescaped) if "${$" in text else text
+
+
+def _escaped(scheme: str, inside: str) -> str:
+    return f"{scheme}${{${inside}}}"
+
+
+def _unescaped(scheme: str, inside: str) -> str:
+    return f"{scheme}${{{inside.removeprefix('$')}}}"
+
+
+def _swap_placeholders(text: str, swap: Callable[[str, str], str]) -> str:
+    """Replace each `[file://]${[$...]NAME}` by `swap(its scheme, what is inside its braces)`."""
+    done, *pieces = text.split("${")
+    parts = [done]
+    for piece in pieces:
+        inside, brace, rest = piece.partition("}")
+        if brace and is_variable_name(inside.lstrip("$")):
+            scheme = "file://" if parts[-1].endswith("file://") else ""
+            parts[-1:] = [parts[-1].removesuffix(scheme), swap(scheme, inside), rest]
+        else:
+            parts.append(f"${{{piece}")
+    return "".join(parts)
 
 
 def values_for_replay(names: Iterable[str], given: Mapping[str, str]) -> dict[str, str]:
@@ -106,25 +137,30 @@ class Placeholders:
         return map_strings(value, self._reveal_all)
 
     def _reveal_all(self, text: str) -> str:
-        return re.sub(_PLACEHOLDER, self._reveal_one, text) if "${" in text else text
+        return _swap_placeholders(text, self._reveal_one) if "${" in text else text
 
-    def _reveal_one(self, match: re.Match[str]) -> str:
-        scheme, escapes, name = match[1] or "", match[2], match[3]
-        if escapes:
-            return f"{scheme}${{{escapes[1:]}{name}}}"
-        return (self._uris if scheme else self._paths).get(name, match[0])
+    def _reveal_one(self, scheme: str, inside: str) -> str:
+        value = (self._uris if scheme else self._paths).get(inside)
+        return _unescaped(scheme, inside) if value is None else value
 
     def _hide_all(self, text: str, root_only: bool = False) -> str:
         if len(text) < _MIN_VALUE_LENGTH:
             return text
         if "${" in text:
-            text = re.sub(_PLACEHOLDER, r"\1${$\2\3}", text)
+            text = _swap_placeholders(text, _escaped)
         if "file:/" in text:
-            text = re.sub(r"file:/[^\s\"<>]*", lambda uri: self._hide_uri(uri[0], root_only), text)
+            text = self._hide_uris(text, root_only)
         for value, name in self._known:
             if value in text and (name == ROOT or not root_only):
                 text = self._hide_value(text, value, name)
         return self._hide_scratch(text) if self._temp in text and not root_only else text
+
+    def _hide_uris(self, text: str, root_only: bool) -> str:
+        if text.startswith("file:/") and text.isprintable() and not any(c in text for c in ' "<>'):
+            return self._hide_uri(text, root_only)
+        import re
+
+        return re.sub(r"file:/[^\s\"<>]*", lambda uri: self._hide_uri(uri[0], root_only), text)
 
     def _hide_uri(self, uri: str, root_only: bool) -> str:
         start = len("file://" if uri.startswith("file://") else "file:")
@@ -157,6 +193,8 @@ class Placeholders:
     def _hide_scratch(self, text: str) -> str:
         if not any(self._temp + os.sep + name in text for name in _SCRATCH_NAMES):
             return text
+        import re
+
         pattern = rf"(?<![\w}}.-]){re.escape(self._temp + os.sep)}(?:{_SCRATCH})(?![\w-])"
         return re.sub(pattern, "${TMP}", text)
 

@@ -9,7 +9,6 @@ that has not arrived. What comes out depends only on the order of what goes in.
 from __future__ import annotations
 
 import os
-from collections import deque
 
 from ._events import Event, Exit, Note, Problem, Send, Write
 from ._jsonrpc import PARSE_ERROR, REQUEST_FAILED, dig, error_response, id_of, is_request
@@ -39,7 +38,7 @@ class Player:
         self._matcher = Matcher(script)
         self._workspace = Workspace(script.rules)
         self._workspace.encoding = script.workspace.encoding
-        self._queued: deque[Message] = deque()
+        self._queued: list[Message] = []
         self._closing = False  # a client that shuts down may no longer reply
         self._ended = False
         self._cursor = 0
@@ -80,8 +79,10 @@ class Player:
 
     def _catch_up(self) -> list[Event]:
         self._run()
-        while self._queued and not self._awaits_reply():
-            live = self._queued.popleft()
+        taken = 0
+        while taken < len(self._queued) and not self._awaits_reply():
+            live = self._queued[taken]
+            taken += 1
             message = self._placeholders.hide_from_client(live)
             if is_request(message):
                 self._on_request(live, message)
@@ -90,6 +91,7 @@ class Player:
             elif changes_state(str(message["method"])) and not self._script.rules.drops(message):
                 self._on_change(message)
             self._run()
+        del self._queued[:taken]
         return self._take()
 
     def _awaits_reply(self) -> bool:

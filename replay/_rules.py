@@ -37,7 +37,7 @@ class Rules:
         self.drop = _unique(drop)
         self.variables = dict(variables or {})
         for name in self.variables:
-            if not (name.isascii() and name.isidentifier() and name.isupper() and name[0] != "_"):
+            if not is_variable_name(name):
                 raise ReplayError(f"bad variable name {name!r}; use capitals, as in API_TOKEN")
         self._ignored = [_parse_field(field) for field in self.ignore]
         self._redacted = [_parse_field(field) for field in self.redact]
@@ -68,6 +68,10 @@ class Rules:
     def comparable(self, method: str, message: Message) -> Message:
         """The message without what must not count as a difference."""
         return _apply(self._ignored, method, self.redacted(method, message), _REMOVE)
+
+
+def is_variable_name(name: str) -> bool:
+    return name.isascii() and name.isidentifier() and name.isupper() and name[0] != "_"
 
 
 def _unique(items: Iterable[str]) -> list[str]:

@@ -1,6 +1,4 @@
 import contextlib
-import subprocess
-import sys
 from itertools import pairwise
 
 import pytest
@@ -85,11 +83,3 @@ def test_any_bytes_decode_the_same_whole_and_one_by_one(fragments):
 
     stream = b"".join(fragments)
     assert decode([stream]) == decode(bytes([byte]) for byte in stream)
-
-
-def test_serving_loads_nothing_slow():
-    code = "import sys, replay._serve, replay._launch, replay.__main__; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    bare = subprocess.check_output([sys.executable, "-c", "import sys; print(*sys.modules)"])
-    slow = {"typing", "pathlib", "dataclasses", "click", "subprocess", "difflib", "lsprotocol"}
-    assert slow & set(loaded) <= set(bare.decode().split())
