@@ -10,7 +10,7 @@ from typing import NoReturn
 import click
 
 from go_extract import ExtractorError
-from relay.cli.common import root_option
+from relay.cli.common import optional_root
 from relay.discipline import baseline, output, paths, proposal
 from relay.discipline import check as checks
 from relay.discipline.errors import ProjectError
@@ -18,6 +18,7 @@ from relay.discipline.project import Engine
 from relay.discipline.session import CONFIG_FILE, Json
 from relay.discipline.tree import write_whole
 
+root_option = optional_root(f"the nearest with a {CONFIG_FILE}, else with a go.mod")
 format_option = click.option(
     "--format",
     "style",
@@ -33,6 +34,23 @@ _baseline_option = click.option(
     show_default=True,
     help="The frozen findings, from the project's root.",
 )
+
+
+def root_above() -> Path:
+    """The project around the working folder. A part of it, judged alone, would have no policy."""
+    here = Path.cwd().resolve()
+    folders = []
+    for folder in (here, *here.parents):
+        folders.append(folder)
+        if (folder / ".git").exists():
+            break
+    marked = (
+        folder
+        for names in ([CONFIG_FILE], ["go.mod", "go.work"])
+        for folder in folders
+        if any((folder / name).exists() for name in names)
+    )
+    return next(marked, here)
 
 
 def finish(verdict: str, answer: str | Json) -> NoReturn:
@@ -57,12 +75,13 @@ def engine_for(root: Path) -> Iterator[Engine]:
 @format_option
 @_baseline_option
 @click.option("--scope", "scopes", metavar="PATH", multiple=True, help="Only this folder or file.")
-def check(root: Path, style: str, baseline_file: str, scopes: tuple[str, ...]) -> None:
+def check(root: Path | None, style: str, baseline_file: str, scopes: tuple[str, ...]) -> None:
     """Apply the rules of conform.toml to the project.
 
     Exits 0 if it is clean, 1 on a new finding, and 2 if something could not be checked.
     """
-    inside = [paths.below(paths.clean(s), root.as_posix()) or paths.clean(s) for s in scopes]
+    root = root or root_above()
+    inside = [_from_root(scope, root) for scope in scopes]
     with Engine(root, os.environ) as engine:
         try:
             report = checks.check(engine.project(), baseline_file, inside)
@@ -74,15 +93,23 @@ def check(root: Path, style: str, baseline_file: str, scopes: tuple[str, ...]) -
     finish(report.verdict, report.to_json() if style == "json" else output.check_text(report))
 
 
+def _from_root(scope: str, root: Path) -> str:
+    """A path as the shell would complete it, else as the findings spell it."""
+    typed = Path(paths.clean(scope)).resolve()
+    if typed.is_relative_to(root) and (typed.exists() or Path(scope).is_absolute()):
+        return typed.relative_to(root).as_posix()
+    return paths.clean(scope)
+
+
 @click.command()
 @root_option
 @_baseline_option
-def freeze(root: Path, baseline_file: str) -> None:
+def freeze(root: Path | None, baseline_file: str) -> None:
     """Record today's findings, so that only new ones fail."""
-    with engine_for(root) as engine:
+    with engine_for(root or root_above()) as engine:
         project = engine.project()
         if not project.active:
-            finish("pass", f"nothing to freeze: {checks.INACTIVE}")
+            finish("pass", f"nothing to freeze: {checks.inactive(project)}")
         report = checks.freeze(project, baseline_file)
     for warning in report.warnings:
         click.echo(f"warning: {output.plain(warning)}")
@@ -92,11 +119,12 @@ def freeze(root: Path, baseline_file: str) -> None:
 @click.command()
 @root_option
 @click.option("--dry-run", is_flag=True, help="Print the proposal and write nothing.")
-def init(root: Path, dry_run: bool) -> None:
+def init(root: Path | None, dry_run: bool) -> None:
     """Propose a conform.toml for an existing module."""
+    root = root or root_above()
     with engine_for(root) as engine:
         if not dry_run and (root / CONFIG_FILE).exists():
-            raise ProjectError(f"{CONFIG_FILE} exists; `relay init --dry-run` prints a proposal")
+            raise ProjectError(f"{root / CONFIG_FILE} exists; --dry-run prints a proposal")
         text = proposal.propose(engine.project({CONFIG_FILE: None}))
         if dry_run:
             click.echo(text, nl=False)

@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
-from relay.cli.common import root_option
-from relay.cli.conform import engine_for, finish, format_option
+from relay.cli.common import session_options
+from relay.cli.conform import engine_for, finish, format_option, root_above, root_option
 from relay.discipline import output
 from relay.discipline.errors import ProjectError
 from relay.discipline.project import Project
@@ -35,10 +35,11 @@ _SECONDS_BETWEEN_LINES = 5
 )
 @click.option("--mutation", is_flag=True, help="Fail on each mutant that the tests let live.")
 @click.option("--quiet", is_flag=True, help="Show no progress.")
+@session_options
 # Existing scripts pass it. Every step runs in any case.
 @click.option("--keep-going", is_flag=True, hidden=True, expose_value=False)
 def floor(
-    root: Path,
+    root: Path | None,
     style: str,
     is_fast: bool,
     since: str | None,
@@ -59,7 +60,7 @@ def floor(
         raise click.UsageError("give only one of --fast, --pin and the options for the tests")
     if since is not None and not is_fast:
         raise click.UsageError("--since needs --fast")
-    with engine_for(root) as engine:
+    with engine_for(root or root_above()) as engine:
         if pin:
             count = output.count(api.pin(engine.project()), "declaration")
             finish("pass", f"pinned {count} in {api.PIN_FILE}")

@@ -11,8 +11,6 @@ from relay.discipline.project import Judgement, Project
 from relay.discipline.session import CONFIG_FILE, Json
 from relay.discipline.tree import write_whole
 
-INACTIVE = f"there is no {CONFIG_FILE}, so no rule is on; `relay init` proposes one"
-
 
 @dataclass(frozen=True)
 class Report:
@@ -43,12 +41,18 @@ class Report:
         }
 
 
+def inactive(project: Project) -> str:
+    """Why no rule is on. Raises `ProjectError` if a policy is there under a wrong name."""
+    project.tree.refuse_misnamed(CONFIG_FILE)
+    return f"there is no {CONFIG_FILE}, so no rule is on; `relay init` proposes one"
+
+
 def check(
     project: Project, baseline_file: str = baseline.DEFAULT_FILE, scopes: Sequence[str] = ()
 ) -> Report:
     """Judge the files below `scopes`, or all of them."""
     if not project.active:
-        return Report(warnings=[INACTIVE])
+        return Report(warnings=[inactive(project)])
     frozen = project.read_baseline(baseline_file)
     judgement, errors = _judge(project, frozen, scopes)
     partial = {record.file for record in judgement.records if record.problems}

@@ -121,10 +121,7 @@ def parse(text: str) -> Config:
         sarif_reports=top.paths("sarif_reports"),
         roots=go.paths("roots", default.roots),
         skip_dirs=go.paths("skip_dirs"),
-        exclude_substrings=tuple(
-            part.replace("\\", "/")
-            for part in go.texts("exclude_substrings", default.exclude_substrings)
-        ),
+        exclude_substrings=go.path_parts("exclude_substrings", default.exclude_substrings),
         gated=frozenset(gated),
         exempt=frozenset(exempt),
         cells_dir=go.path("cells_dir"),

@@ -1,6 +1,8 @@
 """Reading TOML and JSON that people write, with errors that name the key and the fix."""
 
+import re
 import tomllib
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,6 +11,9 @@ import orjson
 from relay.discipline import paths
 from relay.discipline.errors import ProjectError, did_you_mean
 
+_TOML_PLACE = re.compile(r"at line (\d+), column (\d+)")
+_BACKSLASH = "write paths with /: in double quotes, a backslash starts an escape"
+
 
 def parse_toml(file: str, text: str) -> dict[str, Any]:
     try:
@@ -16,7 +21,19 @@ def parse_toml(file: str, text: str) -> dict[str, Any]:
     except RecursionError:
         raise ProjectError(f"{file} is nested too deeply; flatten it") from None
     except ValueError as error:
-        raise ProjectError(f"{file} is not valid TOML: {error}; correct that line") from None
+        fix = _toml_fix(text, str(error))
+        raise ProjectError(f"{file} is not valid TOML: {error}; {fix}") from None
+
+
+def _toml_fix(text: str, said: str) -> str:
+    """Name what pasting brings in and the eye does not see: a curly quote, a no-break space."""
+    if "Unescaped '\\'" in said or "Invalid hex" in said:
+        return _BACKSLASH
+    if place := _TOML_PLACE.search(said):
+        character = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1]
+        if not character.isascii():
+            return f"retype the {unicodedata.name(character, 'character').lower()} there in ASCII"
+    return "correct that line"
 
 
 def parse_json(file: str, text: str, fix: str) -> Any:
@@ -81,6 +98,10 @@ class Table:
     def paths(self, key: str, default: Sequence[str] = ()) -> tuple[str, ...]:
         return tuple(self._inside(key, value) for value in self.texts(key, default))
 
+    def path_parts(self, key: str, default: Sequence[str]) -> tuple[str, ...]:
+        """Pieces of paths, which keep their leading and trailing slashes."""
+        return tuple(self._unescaped(key, v).replace("\\", "/") for v in self.texts(key, default))
+
     def table(self, key: str, keys: Sequence[str]) -> "Table":
         value = self._values.get(key, {})
         if not isinstance(value, dict):
@@ -96,14 +117,20 @@ class Table:
         prefix = f"{self._prefix}{key}"
         return [Table(self._file, v, keys, f"{prefix}[{i}].") for i, v in enumerate(values, 1)]
 
+    def _unescaped(self, key: str, value: str) -> str:
+        """In TOML, "internal\\registry" is valid, and holds a carriage return."""
+        if any(character < " " for character in value):
+            raise self.error(key, f"names {value!r}; {_BACKSLASH}")
+        return value
+
     def _inside(self, key: str, value: str) -> str:
-        path = paths.clean(value)
-        if paths.leaves_root(path) or "\0" in path:
+        path = paths.clean(self._unescaped(key, value))
+        if paths.leaves_root(path):
             raise self.error(
                 key, f"names {value!r}; write a path inside the project, from its root"
             )
         return path
 
     def _wrong(self, key: str, wanted: str) -> ProjectError:
-        found = f"{self._values[key]!r:.80}" if key in self._values else "missing"
+        found = f"{self._values[key]!r:.80}" if self.get(key) is not None else "missing"
         return self.error(key, f"is {found}; write {wanted}")

@@ -111,6 +111,12 @@ class Tree:
         """The files directly in a folder, sorted."""
         return [paths.join(folder, name) for name in sorted(self.listing(folder).files)]
 
+    def refuse_misnamed(self, path: str) -> None:
+        """Raise if an optional file is absent only for its letter case, or an added .txt."""
+        for file in self.files(paths.parent(path)):
+            if file != path and file.lower() in (path, f"{path}.txt"):
+                raise ProjectError(f"{file} is not read under that name; rename it to {path}")
+
     def walk(self, folder: str, skips: Callable[[str], bool]) -> Iterator[str]:
         """The files below a folder, in no order, less the folders whose name `skips` accepts."""
         pending = [folder]
@@ -135,10 +141,11 @@ def write_whole(path: Path, text: str) -> None:
 
 
 def _decode(path: str, data: bytes) -> str:
-    # PowerShell saves UTF-16. Go refuses it, so Go source is left to be reported as such.
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and not path.endswith(".go"):
-        return normalise(data.decode("utf-16", "replace"))
-    return decode(data)
+    if path.endswith(".go"):  # read as go reads it
+        return decode(data)
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # as PowerShell saves
+    text = normalise(data.decode("utf-16", "replace")) if is_wide else decode(data)
+    return text.replace("\r", "\n")
 
 
 def _stamp(status: os.stat_result) -> _Stamp:

@@ -8,11 +8,12 @@ from relay.discipline import baseline, paths
 from relay.discipline.findings import Finding
 from relay.discipline.project import Project
 from relay.discipline.session import CONFIG_FILE, Json
+from relay.errors import RelayError
 from relay.floor import api, formatting, full, specmap, vet
 from relay.floor.places import Places
 from relay.floor.results import Step
 from relay.floor.schedule import Job, Progress, run_lanes
-from relay.floor.toolbox import Toolbox
+from relay.floor.toolbox import Toolbox, is_skipped
 from relay.queries.gooutput import Problem
 
 # Runs one op of the protocol.
@@ -45,8 +46,7 @@ def run(
     files = [
         file
         for file in (tools.files if changed is None else changed)
-        if not project.config.excludes(file)
-        and not any(map(project.config.skips, file.split("/")[:-1]))
+        if not project.config.excludes(file) and not any(map(is_skipped, file.split("/")[:-1]))
     ]
     sources = [f for f in files if f.endswith(".go") and (tools.root / f).is_file()]
     folders: set[str] | None = {paths.parent(file) for file in files if file.endswith(".go")}
@@ -69,8 +69,12 @@ def run(
 def _vet(step: Step, tools: Toolbox, inputs: list[str], sources: list[str], ask: Ask) -> None:
     """Ask the relay. Only where it cannot settle the matter does the toolchain run."""
     if inputs == sources and len(sources) <= _MOST_QUESTIONS:
-        answers = {file: ask("validate", {"file": file}) for file in sources}
-        if all(map(_is_complete, answers.values())):
+        try:
+            answers = {file: ask("validate", {"file": file}) for file in sources}
+        except RelayError as error:
+            step.notes.append(f"by go vet, as the relay gave no answer: {error.detail}")
+            answers = {}
+        if answers and all(map(_is_complete, answers.values())):
             for file, answer in answers.items():
                 step.violations += _violations(Places(tools.root), file, answer["diagnostics"])
             step.notes.append(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from relay.discipline import check
 from relay.discipline.config import FLOOR_STEPS
 from relay.discipline.project import Project
-from relay.floor import api, formatting, linters, mutation, specmap, testrun, vet
+from relay.floor import api, formatting, gate, linters, mutation, specmap, testrun, vet
 from relay.floor.results import Step
 from relay.floor.schedule import Job, Progress, run_lanes
 from relay.floor.toolbox import Toolbox
@@ -48,7 +48,10 @@ def planned(project: Project) -> dict[str, Step]:
     """The seven steps, and `api` where there is a pin."""
     steps = {n: Step(n, disabled=project.config.floor_disable.get(n, "")) for n in FLOOR_STEPS}
     if not project.active:
-        steps["conform"].skipped = check.INACTIVE
+        steps["conform"].skipped = check.inactive(project)
+    for optional in (specmap.CONFIG_FILE, gate.BASELINE_FILE, api.PIN_FILE):
+        if not (project.tree.root / optional).exists():
+            project.tree.refuse_misnamed(optional)
     if (project.tree.root / api.PIN_FILE).exists():
         steps["api"] = Step("api")
     return steps

@@ -2,10 +2,11 @@
 
 import json
 import tempfile
-from collections import Counter
+from collections import defaultdict
 from pathlib import Path
 
 from relay.discipline.config import Config
+from relay.discipline.findings import Finding
 from relay.floor.places import Places
 from relay.floor.results import Step
 from relay.floor.toolbox import Toolbox, failure, with_flags
@@ -35,19 +36,26 @@ def mutate(step: Step, tools: Toolbox) -> None:
 
 
 def read_report(step: Step, report: str, places: Places, config: Config) -> None:
-    statuses: Counter[str] = Counter()
+    by_status: dict[str, list[Finding]] = defaultdict(list)
     for entry in sorted(json.loads(report)["files"], key=lambda entry: entry["file_name"]):
         if config.excludes(places.file(entry["file_name"])):
             continue
         for mutant in sorted(entry["mutations"], key=lambda m: (m["line"], m["column"], m["type"])):
-            statuses[mutant["status"].lower()] += 1
-            if mutant["status"] == "LIVED":
-                what = f"a mutant survived: {mutant['type'].lower().replace('_', ' ')}"
-                problem = Problem(entry["file_name"], mutant["line"], mutant["column"], what)
-                why = "the tests still pass with this operator changed"
-                fix = "add a test that depends on it"
-                step.violations.append(places.finding("mutation", problem, why, fix))
-    if statuses["timed out"] and not (statuses["killed"] or statuses["lived"]):
-        step.errors.append("every mutant timed out, so none was judged; try a quieter machine")
-    counts = ", ".join(f"{count} {status}" for status, count in sorted(statuses.items()))
+            what = f"a mutant survived: {mutant['type'].lower().replace('_', ' ')}"
+            problem = Problem(entry["file_name"], mutant["line"], mutant["column"], what)
+            why = "the tests still pass with this operator changed"
+            found = places.finding("mutation", problem, why, "add a test that depends on it")
+            by_status[mutant["status"].lower()].append(found)
+    counts = ", ".join(f"{len(found)} {status}" for status, found in sorted(by_status.items()))
     step.notes.append(f"mutants: {counts or 'none'}")
+    step.violations += by_status["lived"]
+    untried = by_status["not covered"]
+    if by_status["killed"] or by_status["lived"]:
+        # Go measures no coverage of constants or case conditions, so no test could clear these.
+        if untried:
+            spots = ", ".join(dict.fromkeys(f"{found.file}:{found.line}" for found in untried))
+            step.notes.append(f"not tried, as no test is seen to reach them: {spots}")
+    elif by_status["timed out"]:
+        step.errors.append("every mutant timed out, so none was judged; try a quieter machine")
+    else:
+        step.violations += untried

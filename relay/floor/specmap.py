@@ -72,7 +72,9 @@ def specmap(step: Step, project: Project, folders: Collection[str] | None = None
     scoped = {paths.parent(r.file) for r in records for m in r.markers if m["tag"] == "scope"}
     for record in records:
         step.errors += record.problems
-        step.violations += filter(None, (_check(record.file, m, units) for m in record.markers))
+        step.violations += filter(
+            None, (_check(record.file, m, units, policy) for m in record.markers)
+        )
         if paths.parent(record.file) not in scoped and _needs_markers(record, project, policy):
             step.violations += _orphans(record, policy)
     if text is None:
@@ -110,7 +112,7 @@ def _units(step: Step, project: Project, policy: Policy) -> dict[str, Anchor]:
     return aliases | units
 
 
-def _check(file: str, marker: Json, units: dict[str, Anchor]) -> Finding | None:
+def _check(file: str, marker: Json, units: dict[str, Anchor], policy: Policy) -> Finding | None:
     uri, pin = marker["uri"], marker["r"]
 
     def finding(kind: str, problem: str, why: str, fix: str) -> Finding:
@@ -127,10 +129,7 @@ def _check(file: str, marker: Json, units: dict[str, Anchor]) -> Finding | None:
         return finding("bad-spec-uri", f"{uri} is not a spec URI", _WHY, fix)
     if uri not in units:
         problem = f"{uri} is no anchor in the specs{did_you_mean(uri, units)}"
-        fix = (
-            f"correct the URI, or end a heading of that document with {{#{uri.partition('#')[2]}}}"
-        )
-        return finding("unresolved", problem, _WHY, fix)
+        return finding("unresolved", problem, _WHY, _how_to_resolve(uri, units, policy))
     revision = units[uri].revision
     if None not in (pin, revision) and pin != revision:
         problem = f"the marker pins r={pin}, but {uri} is at r{revision}"
@@ -139,6 +138,18 @@ def _check(file: str, marker: Json, units: dict[str, Anchor]) -> Finding | None:
             "outdated-pin", problem, why, f"check the code again, then write r={revision}"
         )
     return None
+
+
+def _how_to_resolve(uri: str, units: Collection[str], policy: Policy) -> str:
+    document, _, anchor = uri.partition("#")
+    namespace, _, name = document.removeprefix("spec://").partition("/")
+    if namespace != policy.namespace:
+        setting = f'namespace = "{namespace}" in {CONFIG_FILE}'
+        return f"start the URI with spec://{policy.namespace}/, or set {setting}"
+    if any(unit.startswith(f"{document}#") for unit in units):
+        return f"correct the URI, or end a heading of that document with {{#{anchor}}}"
+    file = paths.join((*policy.spec_roots, *Policy.spec_roots)[0], f"{name}.md")
+    return f"correct the URI, or give {file} a heading that ends with {{#{anchor}}}"
 
 
 def _needs_markers(record: Record, project: Project, policy: Policy) -> bool:

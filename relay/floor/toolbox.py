@@ -102,7 +102,7 @@ class Toolbox:
     @cached_property
     def files(self) -> list[str]:
         """Every file, less those in skipped folders and the excluded ones."""
-        found = Tree(Disk(self.root), {}).walk(".", Config().skips)
+        found = Tree(Disk(self.root), {}).walk(".", is_skipped)
         return sorted(file for file in found if not self.config.excludes(file))
 
     @cached_property
@@ -139,6 +139,11 @@ class Toolbox:
             yield gobin
             for tree in os.pathsep.join(trees).split(os.pathsep):
                 yield str(Path(tree, "bin")) if tree else ""
+
+
+def is_skipped(folder_name: str) -> bool:
+    """Fewer than the rules skip: go builds a package named target, or one in `skip_dirs`."""
+    return folder_name.startswith(".") or folder_name in ("vendor", "testdata", "node_modules")
 
 
 def with_flags(env: Mapping[str, str], *flags: str) -> dict[str, str]:

@@ -1,6 +1,8 @@
 import json
 import tomllib
 
+import pytest
+
 from tests.discipline.projects import CELL, DEVIATES, go, make, report, statuses
 from tests.support.scenarios import fingerprint, run_relay, write_files
 
@@ -87,6 +89,22 @@ def test_scope_is_a_folder_or_a_file(conform, tmp_path):
     make(tmp_path, {CELL: go("func init() {}"), "cells/ab/a.go": go("func init() {}")})
     assert statuses(report(conform, "--scope", "cells/a")) == [f"{CELL}:2 new"]
     assert "(did you mean cells/ab?)" in report(conform, "--scope", "cells/abc")["errors"][0]
+
+
+def test_from_a_folder_of_the_project_the_whole_project_is_checked(extractor, tmp_path):
+    make(tmp_path, {CELL: go("func init() {}"), "cells/b/b.go": go(""), "cells/b/go.mod": ""})
+    env, inside = {"GO_AI_NATIVE_EXTRACT": str(extractor())}, tmp_path / "cells/b"
+    assert run_relay(env, "check", cwd=inside).stdout.startswith(f"{CELL}:2: ")
+    scoped = run_relay(env, "check", "--scope", ".", cwd=inside)
+    assert (scoped.returncode, scoped.stdout[-11:]) == (0, " in 1 file\n")
+
+
+@pytest.mark.parametrize("name", ["Conform.TOML", "conform.toml.txt"])
+def test_a_policy_saved_under_a_wrong_name_is_not_a_pass(tmp_path, name):
+    write_files(tmp_path, {name: "", CELL: go("func init() {}")})
+    for verb in ("check", "freeze", "floor"):
+        done = run_relay({"PATH": ""}, verb, "--root", tmp_path)
+        assert done.returncode == 2 and "rename it to conform.toml" in done.stdout + done.stderr
 
 
 def test_without_a_configuration_nothing_runs_and_nothing_fails(tmp_path):

@@ -48,6 +48,12 @@ reason = "no tests yet"
         ("[[go.floor_disable]]\nstep = 'test'\nreason = 'b'", "(did you mean tests?)"),
         ("[go]\ncells_dir = '../x'", "write a path inside the project"),
         ("\n[go\n", "is not valid TOML: Expected ']' at the end of a table declaration (at line 2"),
+        ("[go]\ncells_dir = “cells”", "retype the left double quotation mark there"),
+        ("max_file_lines =\u00a03", "retype the no-break space there"),
+        ('[go]\ncells_dir = "internal\\cells"', "write paths with /"),
+        ('[go]\ncells_dir = "internal\\util"', "write paths with /"),
+        ('[go]\nregistry_pkg = "internal\\registry"', "write paths with /"),
+        ('[go]\nexclude_substrings = ["\\build"]', "write paths with /"),
         pytest.param("a = " + "[" * 50_000, "is nested too deeply", id="deep"),
     ],
 )
@@ -62,10 +68,11 @@ def test_a_mistake_is_named_with_its_fix(text, said):
     [
         FULL.replace("\n", "\r\n").encode("utf-8-sig"),
         FULL.replace("\n", "\r\n\r\n").encode("utf-16"),
+        FULL.replace("\n", "\r").encode(),
         FULL.replace("[go]", "[Go]").replace("go.", "Go.").replace("test-g", "Test-G").encode(),
         FULL.replace('"lib/cells"', r"'.\lib\cells\'").replace("cells_dir", "Cells_Dir").encode(),
     ],
-    ids=["crlf-bom", "utf-16", "letter-case", "backslashes"],
+    ids=["crlf-bom", "utf-16", "cr", "letter-case", "backslashes"],
 )
 def test_a_file_as_people_save_it_reads_the_same(tmp_path, saved):
     (tmp_path / "conform.toml").write_bytes(saved)

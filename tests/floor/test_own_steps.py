@@ -72,6 +72,7 @@ func Unmarked() {}"""
         "a.go:9 deviates-missing-reason",
     ]
     assert "(did you mean spec://project/PROP-001#top?)" in step.violations[1].problem
+    assert 'set namespace = "other" in specmap.toml' in step.violations[2].fix
 
 
 def test_exported_code_needs_a_marker_where_there_is_a_policy(engine, tmp_path):

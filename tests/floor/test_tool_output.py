@@ -145,4 +145,7 @@ def test_each_surviving_mutant_is_listed_with_its_place(run, tmp_path):
     assert brief(step.violations) == [
         "calc.go:4:7 mutation: a mutant survived: conditionals boundary"
     ]
-    assert step.notes == ["mutants: 1 killed, 1 lived, 1 not covered"]
+    assert step.notes == [
+        "mutants: 1 killed, 1 lived, 1 not covered",
+        "not tried, as no test is seen to reach them: calc.go:10",
+    ]

@@ -70,6 +70,13 @@ def test_bad_input_is_status_2(tmp_path, args, said):
     assert done.returncode == 2 and said in done.stdout + done.stderr
 
 
+@pytest.mark.parametrize("name", ["Specmap.toml", "go-ai-native-API.txt"])
+def test_a_file_saved_under_a_wrong_name_does_not_turn_its_check_off(tmp_path, name):
+    write_files(tmp_path, {name: ""})
+    done = run_relay({"PATH": ""}, "floor", "--root", tmp_path)
+    assert done.returncode == 2 and f"rename it to {name.lower()}" in done.stdout
+
+
 def test_lanes_run_side_by_side_and_progress_names_what_is_left(tmp_path):
     steps = {"a": Step("a"), "b": Step("b"), "c": Step("c"), "off": Step("off", disabled="why")}
     both, reported, seen = threading.Barrier(2, timeout=60), threading.Event(), []

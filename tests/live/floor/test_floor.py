@@ -133,11 +133,13 @@ def test_other_modules_and_tagged_files_are_checked_and_excluded_ones_are_not(fl
         "one/e2e.go": f"//go:build e2e\n\n{broken}",
         "one/gen.go": f"//go:build ignore\n\n{broken}",
         "one/fixtures/a.go": broken,
+        "one/target/a.go": "package  p\n",
         "two/go.mod": "module two\n\ngo 1.24\n",
         "two/a.go": broken,
     }
     write_files(tmp_path, files)
-    assert trouble(floor(tmp_path))["vet"] == "two/a.go:3 one/e2e.go:5"
+    found = trouble(floor(tmp_path))
+    assert (found["vet"], found["gofmt"]) == ("two/a.go:3 one/e2e.go:5", "one/target/a.go:1")
 
 
 def test_race_and_mutation_ask_whether_the_tests_test_anything(floor, tmp_path):
@@ -145,6 +147,10 @@ def test_race_and_mutation_ask_whether_the_tests_test_anything(floor, tmp_path):
     before = fingerprint(tmp_path)
     assert trouble(floor(tmp_path, "--mutation")) == {"mutation": "calc/calc.go:4"}
     assert fingerprint(tmp_path) == before
+    untested = shutil.copytree(
+        tmp_path, tmp_path / "_a", ignore=shutil.ignore_patterns("*_test.go")
+    )
+    assert "calc/calc.go:10" in trouble(floor(untested, "--mutation"))["mutation"]
     racy = "races/races_test.go"
     write_files(tmp_path, {racy: FILES[racy]})
     assert trouble(floor(tmp_path, "--race"))["tests"] == f"{racy}:7"
@@ -170,3 +176,10 @@ def test_fast_looks_at_what_changed_and_at_what_that_breaks(floor, parcels):
     assert "internal/registry/registry.go:24" in trouble(floor(parcels, "--fast"))["vet"]
     shutil.rmtree((parcels / FLAT).parent)
     assert "internal/registry/registry.go:10" in trouble(floor(parcels, "--fast"))["vet"]
+
+
+def test_fast_turns_to_go_vet_where_there_is_no_gopls(floor, floor_env, parcels):
+    floor_env["GO_AI_NATIVE_GOPLS"] = "absent"
+    edit(parcels, *FAULTS["vet"][:3])
+    steps = floor(parcels, "--fast")
+    assert trouble(steps) == FAULTS["vet"][3] and "by go vet" in steps["vet"]["notes"][0]
