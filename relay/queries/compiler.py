@@ -119,6 +119,10 @@ class _Run:
             if text is not None:
                 copy.parent.mkdir()
                 text = _LINE_DIRECTIVE.sub("LINE", text) if file.endswith(".go") else text
+                if file.endswith((".go", ".s")):
+                    # go caches vet's findings by content, with the path of the copy in them. This
+                    # keeps them from a later run, and from the user's own once the edit is written.
+                    text += f" // {self._scratch.name}"
                 copy.write_bytes(text.encode("utf-8", "surrogateescape"))
                 self._originals[str(copy)] = file
             replacements[str(self._tree.paths.absolute(file))] = "" if text is None else str(copy)
