@@ -69,14 +69,15 @@ class _Campaign:
         self._file = ""
         self._drawn: set[int] = set()
         self._pins: dict[str, str] = {}
-        # What vet says of each package's folder as the code stands, once that has been asked.
+        # What vet says of each package's folder as the code stands.
         self._findings: dict[str, list[Problem]] = {}
+        self._vet_everything()
 
     def step(self, *, confirm: bool) -> dict[str, Any]:
         kind, texts, wanted = self._draw()
         file, *others = texts
         scope = affected(self._packages, self._files[file])
-        before = self._findings_in(scope)
+        before = [finding for package in scope for finding in self._findings[package.folder]]
         with self._built.written(texts):
             whole = self._judge(scope, texts)
         truth = whole.since(before)
@@ -141,19 +142,18 @@ class _Campaign:
         built = [package.path for package in scope if package.builds(texts)]
         return self._toolchain.judge(built, [package.path for package in scope])
 
-    def _findings_in(self, scope: Sequence[Package]) -> list[Problem]:
-        if unseen := [package for package in scope if package.folder not in self._findings]:
-            truth = self._judge(unseen, {})
-            if truth.refused_by:
-                file, line, message, *_ = truth.errors[0]
-                place = f"{file}:{line}: " if file else ""
-                raise RelayError(
-                    "workspace-unloadable",
-                    f"{truth.refused_by} fails before any mutation ({place}{message}); "
-                    "repair that first",
-                )
-            self._note(unseen, truth)
-        return [finding for package in scope for finding in self._findings[package.folder]]
+    def _vet_everything(self) -> None:
+        """In one command: go would cache no findings for a package first met as a dependency."""
+        truth = self._judge(self._packages, {})
+        if truth.refused_by:
+            file, line, message, *_ = truth.errors[0]
+            place = f"{file}:{line}: " if file else ""
+            raise RelayError(
+                "workspace-unloadable",
+                f"{truth.refused_by} fails before any mutation ({place}{message}); "
+                "repair that first",
+            )
+        self._note(self._packages, truth)
 
     def _note(self, scope: Sequence[Package], truth: Truth) -> None:
         for package in scope:

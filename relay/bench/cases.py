@@ -54,46 +54,57 @@ def entry(case: Case, truth: Truth, result: Json, confirmed: Json | None = None)
     """Judge a case by the relay's `result`, and by its result with `confirm` if there is one."""
     file = case.params["file"]
     modes = {"default": compare(truth, result, file)}
+    if confirmed is not None:
+        modes["confirm"] = compare(truth, confirmed, file)
     rules = {f["rule"] for f in result["conform_findings"] if not f["baselined"]}
     rules |= {d["code"] for d in result["elsewhere"] if d["source"] == "discipline"}
-    faults = list(_faults(case, modes["default"], result, rules))
-    if confirmed is not None:
-        second = modes["confirm"] = compare(truth, confirmed, file)
-        if not _agrees(case, second) and not second.outcome == case.gap == "unknown":
-            faults.append(f"with confirm, {second.outcome}: {second.detail}")
+    oracle_error = modes["default"].relay == "error"
+    if case.strict:
+        build_red = bool(truth.refused_by)
+        faults = list(_disagreements(case, modes))
+        faults += (f"an unexpected finding of {r}" for r in sorted(rules - {*case.conform_rules}))
+    else:
+        # The reference format knows `go build` and the edited file. A break elsewhere can only
+        # count for the relay.
+        build_red = truth.refused_by == "go build"
+        own = any(d["category"] == "error" for d in result["diagnostics"])
+        oracle_error = own or (oracle_error and build_red and not case.gap)
+        faults = []
+        if oracle_error != (case.build_red and not case.gap):
+            faults.append(f"the relay gives {'an' if oracle_error else 'no'} error")
+    if build_red != case.build_red:
+        faults.append(
+            f"build_red is wrong: the toolchain's verdict is {modes['default'].toolchain}"
+        )
+    if case.strict or not case.gap:
+        faults += _missing(case, result, rules)
     return {
         "name": case.name,
         "kind": case.kind,
         "pass": not faults,
         "known_gap": bool(case.gap),
-        "oracle_error": modes["default"].relay == "error",
-        "build_red": bool(truth.refused_by),
+        "oracle_error": oracle_error,
+        "build_red": build_red,
         "conform_rules": sorted(rules),
         "detail": "; ".join(faults),
         **{mode: asdict(comparison) for mode, comparison in modes.items()},
     }
 
 
-def _faults(case: Case, comparison: Comparison, result: Json, rules: set[str]) -> Iterator[str]:
-    if case.gap and comparison.outcome != case.gap:
-        yield f"the known gap ({case.gap}) is now {comparison.outcome}; update the case"
-    if case.gap and not case.strict:
-        return
-    if (comparison.toolchain == "error") != case.build_red:
-        yield f"build_red is wrong: the toolchain's verdict is {comparison.toolchain}"
-    if not case.gap and not _agrees(case, comparison):
-        yield f"{comparison.outcome}: {comparison.detail}"
+def _disagreements(case: Case, modes: Mapping[str, Comparison]) -> Iterator[str]:
+    first, second = modes["default"], modes.get("confirm")
+    if case.gap and first.outcome != case.gap:
+        yield f"the known gap ({case.gap}) is now {first.outcome}; update the case"
+    if not case.gap and first.outcome != "agree":
+        yield f"{first.outcome}: {first.detail}"
+    if second and second.outcome != "agree" and not second.outcome == case.gap == "unknown":
+        yield f"with confirm, {second.outcome}: {second.detail}"
+
+
+def _missing(case: Case, result: Json, rules: set[str]) -> Iterator[str]:
     messages = [d["message"] for d in result["diagnostics"] + result["elsewhere"]]
     for words in case.messages:
         if not any(words in message for message in messages):
             yield f"no diagnostic says {words!r}"
     for rule in sorted(set(case.conform_rules) - rules):
         yield f"no new finding of {rule}"
-    for rule in sorted(rules - set(case.conform_rules)) if case.strict else ():
-        yield f"an unexpected finding of {rule}"
-
-
-def _agrees(case: Case, comparison: Comparison) -> bool:
-    if case.strict:
-        return comparison.outcome == "agree"
-    return (comparison.toolchain == "error") == (comparison.relay == "error")

@@ -93,12 +93,13 @@ def _case(entry: Mapping[str, Any], corpus: Path, *, strict: bool) -> Case:
     if "disagreement" in expect and not expect.get("known_gap"):
         raise _fault(corpus, f"{entry['name']} names a disagreement but is no known_gap")
     others = [part(other) for other in entry.get("with", ())]
+    known_gap = expect.get("known_gap", False)
     return Case(
         name=entry["name"],
         kind=entry.get("kind", "cases"),
         params=part(entry) | ({"with": others} if others else {}),
-        build_red=expect["build_red"],
-        gap=expect.get("disagreement", "false_clean") if expect.get("known_gap") else "",
+        build_red=expect["build_red"] or (known_gap and not strict),
+        gap=expect.get("disagreement", "false_clean") if known_gap else "",
         asks_go=expect.get("asks_go", False),
         messages=tuple(expect.get("oracle_message_contains", ())),
         conform_rules=tuple(expect.get("conform_rules", ())),

@@ -68,7 +68,7 @@ def blanked(text: str) -> str:
 
     def blank(match: re.Match[str]) -> str:
         filler = re.sub(r"[^\n]", " ", match[0])
-        return filler if match[0][0] == "/" else f'"{filler[2:]}"'
+        return filler if match[0][0] == "/" else f'"{filler[1:-1]}"'
 
     return _NOT_CODE.sub(blank, text)
 

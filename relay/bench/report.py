@@ -19,7 +19,7 @@ def build(cases: Sequence[Json], mutations: Sequence[Json], setting: Mapping[str
         "schema": 1,
         "harness": "go-ai-native-tcg bench",
         **setting,
-        "failed": sum(not case["pass"] for case in cases) + sum(map(_disagrees, mutations)),
+        "failed": sum(bool(faults(entry)) for entry in entries),
         "summary": {
             mode: tally([entry[mode] for entry in entries])
             for mode in MODES
@@ -45,6 +45,18 @@ def tally(comparisons: Sequence[Json]) -> Json:
     }
 
 
+def faults(entry: Json) -> list[str]:
+    """What is wrong with a case or a mutation, a line for each fault."""
+    if "pass" in entry:
+        return [] if entry["pass"] else [f"{entry['name']}: {entry['detail']}"]
+    return [
+        f"#{entry['number']} {entry['kind']} in {entry['file']}, {mode}, "
+        f"{_words(entry[mode]['outcome'])}: {entry[mode]['detail']}"
+        for mode in MODES
+        if mode in entry and entry[mode]["outcome"] != "agree"
+    ]
+
+
 def share(counts: Json) -> str:
     """A tally's agreement, rounded down so that only all is 100%."""
     agreed, edits = counts["outcomes"]["agree"], counts["edits"]
@@ -64,17 +76,9 @@ def summary(report: Json) -> str:
     if gaps:
         lines += ["", "known gaps, still open:"]
         lines += (f"  {case['name']}: {_words(case['default']['outcome'])}" for case in gaps)
-    faults = [f"  {case['name']}: {case['detail']}" for case in cases if not case["pass"]]
-    faults += (
-        f"  #{entry['number']} {entry['kind']} in {entry['file']}, {mode}, "
-        f"{_words(entry[mode]['outcome'])}: {entry[mode]['detail']}"
-        for entry in mutations
-        for mode in report["summary"]
-        if entry[mode]["outcome"] != "agree"
-    )
-    if faults:
-        lines += ["", "to look at:", *faults[:_LISTED]]
-        lines += [f"  and {len(faults) - _LISTED} more, in --report"] * (len(faults) > _LISTED)
+    if found := [f"  {fault}" for entry in [*cases, *mutations] for fault in faults(entry)]:
+        lines += ["", "to look at:", *found[:_LISTED]]
+        lines += [f"  and {len(found) - _LISTED} more, in --report"] * (len(found) > _LISTED)
     return "\n".join([*lines, "", f"{report['failed']} failed"])
 
 
@@ -86,10 +90,6 @@ def _mode(mode: str, counts: Json) -> Iterator[str]:
     yield "  go \\ relay  " + "".join(f"{column:>9}" for column in (*VERDICTS, "unknown"))
     for row, cells in counts["matrix"].items():
         yield f"  {row:12}" + "".join(f"{count:9}" for count in cells.values())
-
-
-def _disagrees(entry: Json) -> bool:
-    return any(entry[m]["outcome"] != "agree" for m in MODES if m in entry)
 
 
 def _words(outcome: str) -> str:

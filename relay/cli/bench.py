@@ -107,14 +107,20 @@ def _versions(root: Path, env: Mapping[str, str]) -> Json:
 
 
 def _collect(done: list[Json], entries: Iterable[Json], total: int, label: str) -> None:
-    """Show a bar on a terminal, and elsewhere a line at each tenth of the way."""
+    """Show a bar on a terminal, and elsewhere a line for each fault and each tenth of the way."""
+    from relay.bench.report import faults
+
     terminal = sys.stderr.isatty()
     with click.progressbar(
         entries, total, label=label, show_pos=True, file=sys.stderr, hidden=not terminal
     ) as bar:
         for entry in bar:
             done.append(entry)
-            if not terminal and len(done) * 10 // total > (len(done) - 1) * 10 // total:
+            if terminal:
+                continue
+            for fault in faults(entry):
+                click.echo(fault, err=True)
+            if len(done) * 10 // total > (len(done) - 1) * 10 // total:
                 click.echo(f"{label}: {len(done)} of {total}", err=True)
 
 

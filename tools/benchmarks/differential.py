@@ -17,37 +17,29 @@ from tools.benchmarks.report import Row
 from tools.benchmarks.workspaces import REPOSITORY
 
 SEED = 1
+MUTATIONS = 2000
+# This measures answers, not time: go collects less garbage, and a busy machine causes no timeout.
+_VARIABLES = {"GOGC": "800"} | {
+    f"GO_AI_NATIVE_{budget}_TIMEOUT": "600" for budget in ("READY", "OP", "SETTLE", "CONFIRM")
+}
 _VENDORED = "cmd/vendor/golang.org/x/"
-# Two modules, run side by side: folders of GOROOT/src. They are packages that compile outside the
-# standard library and are quick to build. The first set has tests; the second, chains of imports.
+# Modules that are run side by side, as folders of GOROOT/src. These packages compile outside the
+# standard library and are quick to build. The first two sets have tests; the others, chains of
+# imports, generics and goroutines.
 MODULES = {
-    "tested": [
-        "container/heap",
-        "container/list",
-        "container/ring",
-        "encoding/ascii85",
-        "encoding/base32",
-        "encoding/csv",
-        "encoding/hex",
-        "go/build/constraint",
-        "text/scanner",
-        "text/tabwriter",
+    "containers": ["container/heap", "container/list", "container/ring", "go/build/constraint"],
+    "formats": [
+        *(f"encoding/{name}" for name in ("ascii85", "base32", "csv", "hex")),
+        *(f"text/{name}" for name in ("scanner", "tabwriter")),
     ],
-    "layered": [
-        f"{_VENDORED}{folder}"
-        for folder in (
-            "mod/internal/lazyregexp",
-            "mod/semver",
-            "mod/module",
-            "mod/sumdb/dirhash",
-            "mod/sumdb/tlog",
-            "sync/errgroup",
-            "sync/semaphore",
-            "tools/container/intsets",
-            "tools/internal/diff/lcs",
-            "tools/internal/diff",
-            "tools/internal/moreiters",
-        )
+    "mod": [
+        f"{_VENDORED}mod/{name}"
+        for name in ("internal/lazyregexp", "semver", "module", "sumdb/dirhash", "sumdb/tlog")
+    ],
+    "tools": [
+        *(f"{_VENDORED}sync/{name}" for name in ("errgroup", "semaphore")),
+        *(f"{_VENDORED}tools/internal/{name}" for name in ("diff", "diff/lcs", "moreiters")),
+        f"{_VENDORED}tools/container/intsets",
     ],
 }
 
@@ -73,14 +65,14 @@ def module_of(folders: Sequence[str]) -> Iterator[Path]:
 
 def run(quick: bool) -> list[Row]:
     """Also leaves each module's JSON report under target/differential/."""
-    env = os.environ | {"GO_AI_NATIVE_GOPLS": str(toolchain.find("gopls"))}
+    env = os.environ | {"GO_AI_NATIVE_GOPLS": str(toolchain.find("gopls"))} | _VARIABLES
     reports = REPOSITORY / "target" / "differential"
     shutil.rmtree(reports, ignore_errors=True)
     with contextlib.ExitStack() as stack:
         for name, folders in MODULES.items():
             root = stack.enter_context(module_of(folders))
             command = [sys.executable, "-m", "relay", "bench", "--confirm", f"--root={root}"]
-            command += [f"--mutate={10 if quick else 1000}", f"--seed={SEED}"]
+            command += [f"--mutate={3 if quick else MUTATIONS // len(MODULES)}", f"--seed={SEED}"]
             command += [f"--report={reports / name}.json"]
             stack.enter_context(subprocess.Popen(command, env=env, stdout=sys.stderr))
     mutations = [
@@ -88,6 +80,8 @@ def run(quick: bool) -> list[Row]:
         for name in MODULES
         for entry in json.loads((reports / f"{name}.json").read_bytes())["mutations"]
     ]
+    if len(mutations) < MUTATIONS and not quick:
+        raise SystemExit(f"only {len(mutations)} mutations were judged; the cause is above")
     rows = []
     for mode, least in (("default", 0.999), ("confirm", 1.0)):
         counts = report.tally([entry[mode] for entry in mutations])
@@ -99,4 +93,10 @@ def run(quick: bool) -> list[Row]:
             Row(f"{mode}: false cleans", str(missed), target="none", met=not missed),
             Row(f"{mode}: unknown", str(outcomes["unknown"])),
         ]
+        rows += (
+            Row(f"{mode}: go says {said}, the relay {answered}", str(count))
+            for said, cells in counts["matrix"].items()
+            for answered, count in cells.items()
+            if count
+        )
     return rows
