@@ -120,11 +120,16 @@ def record(
 @_root_option
 @_strict_option
 @_fault_option
+@click.option("--stdio", is_flag=True, expose_value=False, help="Ignored; some clients add it.")
+@click.option("--clientProcessId", metavar="PID", expose_value=False, help="Likewise.")
 @_rule_options
 def serve(transcript: str, root: str | None, strict: bool, fault: list[str], rules: Rules) -> None:
     """Be the recorded server, on standard input and output."""
+    from ._faults import Fault, refuse_unreachable
     from ._serve import serve
 
+    if fault:
+        refuse_unreachable([Fault(spec) for spec in fault], [replay.read_transcript(transcript)])
     leave(serve(transcript, root=root, rules=rules, faults=fault, strict=strict))
 
 
@@ -145,9 +150,10 @@ def shim(
     fault: list[str],
     rules: Rules,
 ) -> None:
-    """Write an executable at PATH that replays TRANSCRIPT, or with `-- SERVER` records it.
+    """Write an executable that stands in for a server.
 
-    Name it like the server and put its folder first on the client's PATH.
+    It replays TRANSCRIPT, or with `-- SERVER` records it. Name it like the server and put its
+    folder first on the client's search path. `--fault 2:crash@1` is for the second launch alone.
     """
     faults: dict[int, list[str]] = {}
     for spec in fault:
@@ -180,7 +186,10 @@ def problems(shim: Path) -> None:
     "--allow", multiple=True, type=click.Choice(_CHECK_RULES), help="Do not report this rule."
 )
 def check(paths: list[Path], allow: list[str]) -> None:
-    """Check transcripts, or folders of them, for format, LSP conformance and leaks."""
+    """Check transcripts for format, LSP conformance and leaks.
+
+    A PATH is a transcript or a folder of them. Exits 1 on a finding.
+    """
     found = []
     for path in paths:
         files = sorted(path.rglob("*.jsonl")) if path.is_dir() else [path]
@@ -243,6 +252,9 @@ def show(
 
     session = replay.read_transcript(transcript)
     rows = select(timeline(session), method, sender, grep)
+    if session.entries and not rows:
+        methods = ", ".join(sorted({entry.method for entry in session.entries if entry.method}))
+        click.echo(printable(f"no message matches; the methods are: {methods}"), err=True)
     if html:
         _refuse_same_file(transcript, html)
         replace_file(Path(html), render_html(session, rows).encode())
@@ -257,7 +269,10 @@ def show(
 @click.option("--root", metavar="DIR", help="The trace's workspace root, if it lacks `initialize`.")
 @_rule_options
 def import_(trace: str, output: str, root: str | None, rules: Rules) -> None:
-    """Convert a gopls -rpc.trace log or a VS Code verbose trace into a transcript."""
+    """Turn a gopls or VS Code trace into a transcript.
+
+    TRACE is the log of `gopls -rpc.trace`, or a verbose trace from VS Code's output panel.
+    """
     from ._timeline import headline
 
     _refuse_same_file(trace, output)

@@ -63,7 +63,7 @@ def compare(a: Transcript, b: Transcript, rules: Rules, *, published: bool) -> l
     for key, was in old.items():
         now = new.get(key)
         if now is None:
-            if not was.optional:
+            if not was.optional and _asked_in(new, key):
                 differences.append(f"{a.where(was.step.entry)}: {was.title}: not in {b.name}")
         elif not (was.unknown or now.unknown) and spelled(was.value) != spelled(now.value):
             here, there = a.where(was.step.entry), b.where(now.step.entry)
@@ -72,9 +72,14 @@ def compare(a: Transcript, b: Transcript, rules: Rules, *, published: bool) -> l
     differences += [
         f"{b.where(now.step.entry)}: {now.title}: not in {a.name}"
         for key, now in new.items()
-        if key not in old and not now.optional
+        if key not in old and not now.optional and _asked_in(old, key)
     ]
     return differences
+
+
+def _asked_in(facts: dict[object, _Fact], key: object) -> bool:
+    """False for the answer to a request that `facts` lacks: the request is the one difference."""
+    return key[0] in facts if isinstance(key, tuple) and key[-1] in (ANSWER, PUBLISH) else True
 
 
 class _Reading:
@@ -108,7 +113,8 @@ class _Reading:
                 key,
                 _Fact(f"request {self._title(step)}", step, {"params": params}, bool(step.cancel)),
             )
-            if step.was_cancelled or (step.cancel and step.answer is None):
+            gave_up = step.cancel or (step.method == "shutdown" and self._script.transcript.cut_off)
+            if step.was_cancelled or (gave_up and step.answer is None):
                 for part in (ANSWER, PUBLISH):
                     yield (key, part), _Fact("", step, optional=True, unknown=True)
             elif step.answer is None:

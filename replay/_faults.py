@@ -5,12 +5,14 @@ from __future__ import annotations
 from ._errors import ReplayError
 from ._events import Event, Exit, Problem, Send, Sleep, Write
 from ._jsonrpc import INTERNAL_ERROR, encode, error_response, id_of, is_request, method_of
+from ._transcript import CLIENT
 from .framing import encode_frame
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
+    from ._transcript import Transcript
     from ._types import Message
 
 KINDS = ("crash", "hang", "delay", "truncate", "garbage", "error", "late")
@@ -42,6 +44,19 @@ class Fault:
             raise ReplayError(
                 f"bad fault {spec!r}; write KIND@METHOD, KIND@METHOD#N or KIND@N, with N from 1 "
                 "and KIND one of crash, hang, delay=SECONDS, truncate, garbage, error, late"
+            )
+
+
+def refuse_unreachable(faults: list[Fault], transcripts: list[Transcript]) -> None:
+    """A fault at a misspelled method would never strike, and its test would pass for nothing."""
+    if not faults:
+        return
+    sent = {e.method for t in transcripts for e in t.entries if e.sender == CLIENT and e.method}
+    for fault in faults:
+        if fault.method and fault.method not in sent:
+            raise ReplayError(
+                f"bad fault {fault.spec!r}: the client of {transcripts[0].name} never sends "
+                f"{fault.method}; choose from: {', '.join(sorted(sent)) or 'a message number'}"
             )
 
 

@@ -196,6 +196,8 @@ class Placeholders:
         import re
 
         pattern = rf"(?<![\w}}.-]){re.escape(self._temp + os.sep)}(?:{_SCRATCH})(?![\w-])"
+        if found := re.search(pattern, text):
+            self._paths["TMP"], self._uris["TMP"] = found[0], path_to_uri(found[0])
         return re.sub(pattern, "${TMP}", text)
 
 

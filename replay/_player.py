@@ -139,7 +139,9 @@ class Player:
         if step is None:
             self._answer_ahead(key, live, message)
         elif step.answer is None and self._cut_off and not self._script.was_abandoned(step):
-            self._fail(live, f"{key[0]} has no recorded answer: {self._explain().cut_off()}")
+            text = f"{key[0]} has no recorded answer: {self._explain().cut_off()}"
+            # Clients kill a server that is slow to shut down, and the recorder dies with it.
+            self._fail(live, text, Note if key[0] == "shutdown" else Problem)
         else:
             self._reach = max(self._reach, (step.answer or step).index)
             for passed in self._passed.get(step.index, ()):
@@ -164,9 +166,9 @@ class Player:
                 return
         self._fail(live, self._explain().request(message))
 
-    def _fail(self, live: Message, text: str) -> None:
+    def _fail(self, live: Message, text: str, report: type[Note | Problem] = Problem) -> None:
         refusal = error_response(live["id"], REQUEST_FAILED, f"replay: {text}")
-        self._events += [Problem(text), Send(refusal)]
+        self._events += [report(text), Send(refusal)]
 
     def _on_change(self, message: Message) -> None:
         key = self._workspace.notify(message)

@@ -14,7 +14,7 @@ from ._files import absolute, replace_file
 from ._rules import Rules
 from ._scribe import Scribe, Splitter
 from ._server import start_server
-from ._stdio import read_some, say, use_binary_streams, write_all
+from ._stdio import read_some, say, use_binary_streams, warn_at_a_terminal, write_all
 from ._transcript import CLIENT, SERVER, Entry, encode_transcript
 
 _STDERR_TAIL_BYTES = 4096
@@ -46,6 +46,7 @@ def record(
         server.kill()
         server.wait()
         raise
+    warn_at_a_terminal()
     return _Proxy(server, journal).run()
 
 

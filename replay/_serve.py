@@ -13,7 +13,7 @@ from ._faults import Saboteur
 from ._jsonrpc import decode_object, encode
 from ._player import Player
 from ._script import Script
-from ._stdio import read_some, say, use_binary_streams, write_all
+from ._stdio import read_some, say, use_binary_streams, warn_at_a_terminal, write_all
 from ._transcript import read_transcript
 from .framing import FrameDecoder, FramingError, encode_frame
 
@@ -41,6 +41,7 @@ def serve(
     script = Script(read_transcript(transcript), rules)
     player = Player(script, root and os.path.abspath(root), strict=strict)
     use_binary_streams()
+    warn_at_a_terminal()
     if strict:
         _end_input_on_sigterm()
     failed = False

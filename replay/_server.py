@@ -1,11 +1,20 @@
 """Starting a real server."""
 
+import os
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
 from ._errors import ReplayError
 from ._files import absolute
+from ._types import StrPath
+
+
+def command_words(command: Sequence[StrPath]) -> list[str]:
+    """A caller's command as words; one string would be taken letter by letter."""
+    if isinstance(command, (str, os.PathLike)) or not command:
+        raise ReplayError('give the server as a list of words, such as ["gopls", "serve"]')
+    return [os.fspath(word) for word in command]
 
 
 def start_server(
@@ -14,7 +23,7 @@ def start_server(
     """Run `command` on unbuffered pipes. A relative program is found from here, not from `cwd`."""
     if cwd is not None and not Path(cwd).is_dir():
         raise ReplayError(f"the root {cwd} is not a folder; give the workspace with --root")
-    program = str(command[0])
+    program = command[0]
     words = [program if Path(program).name == program else absolute(program), *command[1:]]
     pipe = subprocess.PIPE
     try:

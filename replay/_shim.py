@@ -11,10 +11,11 @@ from itertools import count, takewhile
 from pathlib import Path
 
 from ._errors import ReplayError
-from ._faults import Fault
+from ._faults import Fault, refuse_unreachable
 from ._files import absolute, replace_file
 from ._launch import LAUNCH_PREFIX, SETTINGS
 from ._rules import Rules
+from ._server import command_words
 from ._transcript import encode_transcript, launch_path, new_header, read_transcript
 from ._types import Message, StrPath
 
@@ -64,17 +65,17 @@ def write_shim(
     transcript: StrPath,
     *,
     root: StrPath | None = None,
-    record: Sequence[str] | None = None,
-    faults: Mapping[int, Sequence[str]] | None = None,
+    record: Sequence[StrPath] | None = None,
+    faults: Sequence[str] | Mapping[int, Sequence[str]] = (),
     strict: bool = False,
     rules: Rules | None = None,
 ) -> Shim:
     """Write an executable at `path` that replays `transcript`, or records the command `record`.
 
     Launch 1 uses T.jsonl and launch n uses T.n.jsonl; a replay with no such file uses T.jsonl
-    again. `faults` maps a launch number, or 0 for every launch, to specs such as "crash@shutdown".
-    `root` defaults to the one in `initialize`, else the launch's working directory. `strict` also
-    reports recorded messages that the client never sent.
+    again. `faults` holds specs such as "crash@shutdown", or maps a launch number, 0 for every
+    launch, to such specs. `root` defaults to the one in `initialize`, else the launch's working
+    directory. `strict` also reports recorded messages that the client never sent.
     """
     path, transcript = Path(absolute(path)), Path(absolute(transcript))
     if sys.platform == "win32":
@@ -86,7 +87,7 @@ def write_shim(
         "transcript": str(transcript),
         "root": root and absolute(root),
         "record": None if record is None else _real_server(record, path),
-        "faults": {n: [Fault(spec).spec for spec in specs] for n, specs in (faults or {}).items()},
+        "faults": _faults_by_launch(faults, transcript),
         "strict": strict,
         "rules": {key: value for key, value in vars(rules or Rules()).items() if key[0] != "_"},
     }
@@ -101,6 +102,17 @@ def write_shim(
     command = [sys.executable, "-I", "-S", "-c", _BOOT, str(Path(__file__).parents[1]), str(folder)]
     replace_file(path, os.fsencode(script_for(command, sys.platform)), executable=True)
     return Shim(path)
+
+
+def _faults_by_launch(
+    faults: Sequence[str] | Mapping[int, Sequence[str]], transcript: Path
+) -> dict[int, list[str]]:
+    given = faults if isinstance(faults, Mapping) else {0: faults or ()}
+    specs = {n: [some] if isinstance(some, str) else list(some) for n, some in given.items()}
+    if parsed := [Fault(spec) for some in specs.values() for spec in some]:
+        later = launch_files(transcript)[1:]
+        refuse_unreachable(parsed, [read_transcript(path) for path in (transcript, *later)])
+    return specs
 
 
 def launch_files(transcript: Path) -> list[Path]:
@@ -130,11 +142,9 @@ def _refuse_to_overwrite(path: Path) -> None:
             )
 
 
-def _real_server(command: Sequence[str], shim: Path) -> list[str]:
+def _real_server(command: Sequence[StrPath], shim: Path) -> list[str]:
     """Find the server now, passing over the shim: later it may be first on PATH, by that name."""
-    if isinstance(command, str) or not command:
-        raise ReplayError('give the server as a list of words, such as ["gopls", "serve"]')
-    program, *arguments = map(os.fspath, command)
+    program, *arguments = command_words(command)
     for folder in os.get_exec_path() or [""]:
         found = shutil.which(program, path=folder or os.curdir)
         if found and os.path.realpath(found) != os.path.realpath(shim):

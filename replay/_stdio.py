@@ -14,6 +14,12 @@ def use_binary_streams() -> None:
             msvcrt.setmode(descriptor, os.O_BINARY)
 
 
+def warn_at_a_terminal() -> None:
+    """Someone who types the command would otherwise face a silent cursor."""
+    if os.isatty(0):
+        say("waiting for LSP messages; give this command to your client as its server's command")
+
+
 def read_some(descriptor: int) -> bytes:
     """The next bytes; empty at the end. Node gives its children sockets, which end by reset."""
     try:

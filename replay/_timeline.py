@@ -44,7 +44,7 @@ def timeline(transcript: Transcript) -> list[Row]:
     for entry in transcript.entries:
         body = entry.body
         if entry.kind != "message":
-            rows.append(Row(entry, entry.kind, f"({entry.kind})", clip(str(body), 200)))
+            rows.append(Row(entry, entry.kind, f"({entry.kind})", _brief(f"{body} {entry.stderr}")))
         elif entry.method is not None:
             kind = "request" if is_request(body) else "notification"
             asked[entry.sender, id_of(body)] = entry

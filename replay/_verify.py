@@ -19,7 +19,7 @@ from ._profile import profile_named
 from ._rules import Rules
 from ._scribe import Scribe, Splitter
 from ._script import ANSWER, END, PUSH, REPLY, Script, Step
-from ._server import start_server
+from ._server import command_words, start_server
 from ._stdio import read_some, write_all
 from ._transcript import (
     CLIENT,
@@ -37,7 +37,7 @@ _METHOD_NOT_FOUND = -32601
 
 def verify_transcript(
     transcript: StrPath,
-    server: Sequence[str],
+    server: Sequence[StrPath],
     *,
     root: StrPath = ".",
     rules: Rules | None = None,
@@ -52,19 +52,20 @@ def verify_transcript(
     recorded diagnostics and progress, until the server has been silent for `settle` seconds.
     `output` keeps the new session as a transcript. `published` is as in `diff_transcripts`.
     """
+    command = command_words(server)
     recorded, folder = read_transcript(transcript), absolute(root)
     script = Script(recorded, rules or Rules())
     profile = profile_named(recorded.header.get("profile"))
     given = {**profile.variables(), **script.rules.variables}
     values = values_for_replay(recorded.header.get("variables", ()), given)
     scribe = Scribe(
-        command=[Path(server[0]).name, *server[1:]],
+        command=[Path(command[0]).name, *command[1:]],
         root=folder,
         fallback_root=folder,
         rules=Rules(variables=values).merged(script.rules),
         profile=profile.name or "none",
     )
-    with start_server(server, cwd=folder, stderr=None) as process:
+    with start_server(command, cwd=folder, stderr=None) as process:
         try:
             peer = _Peer(process, scribe, Placeholders(folder, values))
             awaits_published = trusts_pushes(recorded, published)

@@ -12,6 +12,7 @@ import pytest
 import replay
 
 from ._pytest_unused import UnusedTranscripts, transcript_stem
+from ._server import command_words
 from ._types import StrPath
 
 __all__ = ["LspReplay"]
@@ -65,7 +66,7 @@ class LspReplay:
 
     def __call__(
         self,
-        server: Sequence[str],
+        server: Sequence[StrPath],
         *,
         root: StrPath | None = None,
         name: str = "",
@@ -74,15 +75,13 @@ class LspReplay:
     ) -> list[str]:
         """The command to run in place of `server`. `name` tells one test's servers apart."""
         config, transcript = self._item.config, Path(f"{transcript_stem(self._item, name)}.jsonl")
-        if isinstance(server, str) or not server:
-            pytest.fail('lsp_replay takes a list of words, such as ["gopls", "serve"]', False)
         if any(use.transcript == transcript for use in self._uses):
             pytest.fail("this test has two servers; call lsp_replay with a name= for each", False)
         folder = self._folders.mktemp("lsp-replay")
         draft = folder / "draft.jsonl" if self._records(transcript) else None
         try:
             shim = replay.write_shim(
-                folder / "bin" / Path(server[0]).name,
+                folder / "bin" / Path(command_words(server)[0]).name,
                 draft or transcript,
                 root=root,
                 record=server if draft else None,

@@ -73,6 +73,11 @@ def give_up_on_shutdown(lines):
     lines[lines.index(request) + 1 :] = [{"from": "client", "message": cancel}]
 
 
+def kill_at_shutdown(lines):
+    """A spoiler: the client kills the server, and so the recorder, before the answer."""
+    del lines[lines.index(line_of(lines, "shutdown")) + 1 :]
+
+
 def make_module(root):
     root.mkdir(parents=True, exist_ok=True)
     (root / "go.mod").write_text("module example.com/hello\n\ngo 1.21\n")

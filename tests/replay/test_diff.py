@@ -47,8 +47,9 @@ def test_interim_publishes_and_progress_are_no_difference(differences):
     assert differences("break_and_fix", spoil) == []
 
 
-def test_an_answer_that_one_client_did_not_wait_for_is_no_difference(differences):
-    assert differences("tour", stories.give_up_on_shutdown) == []
+@pytest.mark.parametrize("spoil", [stories.give_up_on_shutdown, stories.kill_at_shutdown])
+def test_an_answer_that_one_client_did_not_wait_for_is_no_difference(differences, spoil):
+    assert differences("tour", spoil) == []
 
 
 def test_another_answer(differences):
@@ -98,7 +99,8 @@ def test_pushes_without_a_barrier_count_on_request_or_for_other_servers(tmp_path
     ],
 )
 def test_other_drift(differences, spoil, expected):
-    assert expected in "\n".join(differences("tour", spoil))
+    (found,) = differences("tour", spoil)
+    assert expected in found
 
 
 def test_a_diff_names_only_what_changed():

@@ -4,7 +4,7 @@ import replay
 from replay._events import Send, Sleep
 from replay._faults import Fault, Saboteur
 from replay.framing import FramingError
-from tests.replay.stories import ON_COUNT, ON_GREETING
+from tests.replay.stories import ON_COUNT, ON_GREETING, run_replay, sample
 
 
 @pytest.fixture
@@ -85,3 +85,17 @@ def test_a_fault_that_needs_a_request_says_so(faulty):
 def test_a_bad_spec_shows_the_form(spec):
     with pytest.raises(replay.ReplayError, match="write KIND@METHOD"):
         Fault(spec)
+
+
+def test_a_fault_that_could_never_strike_is_refused(shim_for):
+    with pytest.raises(replay.ReplayError, match=r"never sends hover; .* textDocument/hover"):
+        shim_for("tour", faults=["crash@hover"])
+    done = run_replay("serve", sample("tour"), "--fault", "crash@hover")
+    assert done.returncode == 2 and "never sends hover" in done.stderr
+
+
+@pytest.mark.parametrize("faults", ["error@1", ["error@1"], {1: "error@1"}, {0: ["error@1"]}])
+def test_faults_in_each_spelling(connect, shim_for, faults):
+    assert (
+        "injected" in connect(shim_for("tour", faults=faults).path).initialize()["error"]["message"]
+    )

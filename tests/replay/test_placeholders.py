@@ -50,6 +50,11 @@ def test_a_client_reads_the_spelling_that_it_wrote():
     assert placeholders.reveal("file://${ROOT}/a") == "file:///home/ann/my%20%c3%a9+app/a"
 
 
+def test_a_scratch_folder_beside_the_root_comes_back_as_the_clients_own():
+    placeholders, uri = machine(), "file:///tmp/pytest-of-ann/pytest-7/test_x0/lib/a.go"
+    assert placeholders.reveal(placeholders.hide_from_client(uri)) == uri
+
+
 def test_a_symlinked_root_has_two_names(tmp_path):
     (tmp_path / "link").symlink_to(tmp_path / "real")
     placeholders = Placeholders(str(tmp_path / "link"), {})

@@ -1,6 +1,8 @@
 """What matches, what does not, and in which order the server speaks."""
 
 import json
+import os
+import subprocess
 from itertools import count
 from urllib.parse import unquote
 
@@ -170,6 +172,12 @@ def test_silence_that_the_recorded_client_met_is_replayed(serve, tmp_path):
     assert editor.process.returncode == 0
 
 
+def test_a_server_killed_while_it_shut_down_is_no_mismatch(serve, tmp_path):
+    editor = serve(stories.spoiled("hover_and_edit", tmp_path, stories.kill_at_shutdown))
+    assert stories.hover_and_edit(editor)["status"] == 0
+    assert "cut off" in editor.received[-1]["error"]["message"]
+
+
 def test_strict_mode_fails_on_what_was_never_asked(serve):
     assert opened(serve("hover_and_edit")).end() == (0, "")
     status, stderr = opened(serve("hover_and_edit", "--strict")).end()
@@ -229,3 +237,17 @@ def test_a_plain_json_rpc_child_needs_no_lifecycle(serve, tmp_path, root):
     texts = [editor.hover_text(at) for at in (ON_COUNT, ON_GREETING, ON_COUNT)]
     assert ["count" in text for text in texts] == [True, False, True]
     assert editor.finish() == (7, "")
+
+
+def test_the_flags_that_vs_code_adds(serve):
+    assert "result" in serve("tour", "--stdio", "--clientProcessId=42").initialize()
+
+
+def test_a_person_at_a_terminal_is_told_what_it_waits_for():
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, b"\x04")
+    command = [*stories.REPLAY, "serve", stories.sample("tour")]
+    done = subprocess.run(command, stdin=terminal, capture_output=True, text=True, timeout=60)
+    os.close(keyboard)
+    os.close(terminal)
+    assert "waiting for LSP messages" in done.stderr

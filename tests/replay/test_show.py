@@ -35,6 +35,17 @@ def test_filters():
     assert '"character": 24' in run_replay("show", SAMPLE, "-m", "definition", "-p").stdout
 
 
+def test_a_filter_that_matches_nothing_lists_the_methods():
+    assert "textDocument/hover" in run_replay("show", SAMPLE, "-m", "hovr").stderr
+
+
+def test_the_last_words_of_a_crash(tmp_path):
+    crashed = stories.spoiled(
+        "tour", tmp_path, lambda ls: ls[-1].update(exit=2, stderr="panic: x\n")
+    )
+    assert "(exit)  2 panic: x\n" in run_replay("show", crashed).stdout
+
+
 @pytest.fixture
 def hostile(tmp_path):
     def spoil(lines):

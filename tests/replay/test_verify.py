@@ -53,3 +53,9 @@ def test_a_server_that_stops_answering(tmp_path, fault, timeout, expected):
 def test_a_missing_root(tmp_path):
     with pytest.raises(replay.ReplayError, match="is not a folder"):
         replay.verify_transcript(stories.sample("tour"), ["cat"], root=tmp_path / "gone")
+
+
+@pytest.mark.parametrize("command", ["gopls serve", []])
+def test_a_command_that_is_no_list_of_words(command):
+    with pytest.raises(replay.ReplayError, match="list of words"):
+        replay.verify_transcript(stories.sample("tour"), command)
