@@ -1,5 +1,6 @@
 """`replay serve`: how soon it answers, and how its time grows with the transcript."""
 
+import compileall
 import subprocess
 import sys
 import time
@@ -24,6 +25,7 @@ def run(quick: bool) -> list[Row]:
 
 
 def _start(rounds: int) -> Row:
+    compileall.compile_dir(replay.__path__[0], quiet=1)  # as installing a wheel does
     playback = Playback(SAMPLES / "tour.jsonl")
     serve, bare = [REPLAY, "serve", str(playback.transcript)], [sys.executable, "-c", "print()"]
     samples = [
