@@ -14,6 +14,8 @@ from relay.discipline.session import CONFIG_FILE
 from relay.errors import RelayError
 from relay.gopls.locate import RECIPE, find_gopls
 from relay.hook.roots import is_too_wide
+from relay.hosts import files
+from relay.hosts.merge import HOSTS
 from relay.oracle import Oracle
 from relay.resident import control, place
 from relay.settings import Settings
@@ -40,6 +42,7 @@ def examine(root: Path, env: Mapping[str, str]) -> Iterator[Check]:
     yield from _gopls(root, env, settings, has_go=go.state == "ok")
     yield from _discipline(root, env)
     yield _resident(root, env)
+    yield from _hosts(root)
 
 
 def _go(root: Path, env: Mapping[str, str], settings: Settings) -> Check:
@@ -150,3 +153,25 @@ def _resident(root: Path, env: Mapping[str, str]) -> Check:
         return Check("resident", "warn", f"each call starts its own gopls: {cause}")
     state = f"running, pid {found[0]['pid']}" if found else "starts with the first query"
     return Check("resident", "ok", f"{state}; sockets are in {folder}")
+
+
+def _hosts(root: Path) -> Iterator[Check]:
+    """A host says little or nothing about a hook that it cannot run."""
+    checks = list(filter(None, (_host(name, root) for name in HOSTS)))
+    hint = f"none is set up in this folder; run: relay setup {'|'.join(HOSTS)} --write"
+    yield from checks or [Check("host", "ok", hint)]
+
+
+def _host(name: str, root: Path) -> Check | None:
+    try:
+        states = {file: files.state(root / file, each) for file, each in HOSTS[name].files.items()}
+    except RelayError as error:
+        return Check("host", "warn", f"{name}: {error.detail.partition('. Nothing')[0]}")
+    if set(states.values()) == {"absent"}:
+        return None
+    recipe = f"run: relay setup {name} --write"
+    if broken := [file for file, state in states.items() if state == "broken"]:
+        return Check("host", "fail", f"the program in {' and '.join(broken)} is gone; {recipe}")
+    if absent := [file for file, state in states.items() if state == "absent"]:
+        return Check("host", "warn", f"the relay is not in {absent[0]}; {recipe}")
+    return Check("host", "ok", f"{name} has the server and the hook")

@@ -16,10 +16,10 @@ from relay.doors import frames, text
 @session_options
 @text_or_json_option
 def doctor(root: Path, as_text: bool) -> None:
-    """Check the tools and the project, with a recipe for each failure.
+    """Check the tools and the project, and say how to repair them.
 
-    It looks at go, gopls, the channel of diagnostics, the workspace, the extractor, the policy and
-    the resident relay. Exits 1 if any of them fails.
+    It looks at go, gopls, the channel of diagnostics, the workspace, the extractor, the policy, the
+    resident relay and the hosts' configuration. Exits 1 if any of them fails.
 
     \b
     Example:

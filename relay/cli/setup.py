@@ -55,6 +55,9 @@ def setup(host: str, write: bool, block: bool | None, program: str | None, root:
     for name, plan in plans.items():
         files.carry_out(plan)
         user.say(f"{plan.outcome} {name}")
+    is_news = any(plan.outcome != "unchanged" for plan in plans.values())
+    if is_news and not program and wish.program != "relay":
+        user.say("New entries name relay by its path here; for a team, add --program relay.")
     user.say(f"{HOSTS[host].next_step} `relay doctor` checks the tools.")
 
 

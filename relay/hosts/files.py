@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from relay.errors import RelayError
 from relay.hosts.merge import Merge, Wish
@@ -26,13 +27,16 @@ def plan(path: Path, merge: Merge, wish: Wish) -> Plan:
     try:
         old = _read(path)
         encoding = _MARKED.get((old or b"")[:2], "utf-8")
-        saved = (old or b"").decode(encoding)
+        # A comment saved in a legacy code page stays as it is.
+        errors = "surrogateescape" if encoding == "utf-8" else "strict"
+        saved = (old or b"").decode(encoding, errors)
         text = saved.removeprefix("\ufeff").replace("\r\n", "\n")
         merged = merge(text, wish)
         if old is not None and merged == text:
             return Plan(path, old, "unchanged")
         mark = "\ufeff" if saved.startswith("\ufeff") else ""
-        data = (mark + merged.replace("\n", "\r\n" if "\r\n" in saved else "\n")).encode(encoding)
+        merged = merged.replace("\n", "\r\n" if "\r\n" in saved else "\n")
+        data = (mark + merged).encode(encoding, errors)
     except (OSError, ValueError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise RelayError(
@@ -60,6 +64,13 @@ def carry_out(planned: Plan) -> None:
         raise RelayError(
             "protocol", f"{planned.path} cannot be written ({error.strerror}); make it writable"
         ) from None
+
+
+def state(path: Path, merge: Merge) -> Literal["absent", "works", "broken"]:
+    """Whether the relay is in a file, and whether the program named there still exists."""
+    if plan(path, merge, Wish("relay", repair=False)).outcome != "unchanged":
+        return "absent"
+    return "works" if plan(path, merge, Wish("relay")).outcome == "unchanged" else "broken"
 
 
 def _read(path: Path) -> bytes | None:

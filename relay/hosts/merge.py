@@ -3,26 +3,19 @@
 A merge raises `ValueError` where it cannot keep what is there.
 """
 
+import contextlib
 import os
-import re
-import shlex
 import shutil
-import subprocess
 from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from relay.hosts import jsonc
+from relay.hosts import commands, jsonc
 
 _NAME = "relay"
 # Room for a cold start and one query, at their default budgets. A host that gives up says nothing.
 _HOOK_SECONDS = 120
-_PROGRAM = r"(?:relay|go-ai-native-tcg)(?:\.exe)?"
-_HOOK_COMMAND = re.compile(
-    rf"""(?:^|(?<=\s))(?P<program>(['"]).*?[/\\]{_PROGRAM}\2|(?:\S*[/\\])?{_PROGRAM})\s+hook\b"""
-)
-_BLOCK = re.compile(r"\s+--block\b")
 
 
 @dataclass(frozen=True)
@@ -32,10 +25,12 @@ class Wish:
     insist: bool = False
     # None keeps what an installed hook does; a new one then advises.
     block: bool | None = None
+    # Whether to replace a program that no longer exists.
+    repair: bool = True
 
     def replaces(self, program: str) -> bool:
         gone = os.path.isabs(program) and shutil.which(program) is None  # noqa: PTH117
-        return program != self.program and (self.insist or gone)
+        return program != self.program and (self.insist or (gone and self.repair))
 
 
 Merge = Callable[[str, Wish], str]
@@ -52,20 +47,40 @@ def _json_server(text: str, wish: Wish, *, section: str, extra: Mapping[str, str
 
 
 def _toml_server(text: str, wish: Wish) -> str:
+    import tomllib
+
+    try:
+        wanted = tomllib.loads(text)
+    except RecursionError:
+        raise ValueError("it nests too deeply") from None
+    entry = _at(wanted, ["mcp_servers", _NAME], dict)
+    if entry is not None and not _needs_program(entry, wish):
+        return text
+    fields = _server(wish) if entry is None else {"command": wish.program}
+    wanted.setdefault("mcp_servers", {}).setdefault(_NAME, {}).update(fields)
+    # tomlkit can put a new table above top-level keys, which then fall into it. So read it back.
+    for draft in _toml_drafts(text, fields):
+        with contextlib.suppress(tomllib.TOMLDecodeError):
+            if tomllib.loads(draft) == wanted:
+                return draft
+    raise ValueError("the server cannot be added without changing other settings")
+
+
+def _toml_drafts(text: str, fields: Mapping[str, Any]) -> Iterator[str]:
+    """With a new table at the end; then edited in place, for an inline or existing table."""
     import tomlkit
     from tomlkit.exceptions import TOMLKitError
 
-    try:
+    gap = "" if not text or text.endswith("\n\n") else "\n" if text.endswith("\n") else "\n\n"
+    yield f"{text}{gap}[mcp_servers.{_NAME}]\n{tomlkit.dumps(fields)}"
+    with contextlib.suppress(TOMLKitError, KeyError, RecursionError):
         document: MutableMapping[str, Any] = tomlkit.parse(text)
-        entry = _at(document, ["mcp_servers", _NAME], dict)
-        if entry is None:
-            servers = document.setdefault("mcp_servers", tomlkit.table(is_super_table=True))
-            servers[_NAME] = _server(wish)
-        elif _needs_program(entry, wish):
-            entry["command"] = wish.program
-        return tomlkit.dumps(document)
-    except (TOMLKitError, RecursionError) as error:
-        raise ValueError(str(error)) from None
+        servers = document["mcp_servers"]
+        if _NAME in servers:
+            servers[_NAME].update(fields)
+        else:
+            servers[_NAME] = fields
+        yield tomlkit.dumps(document)
 
 
 def _server(wish: Wish) -> dict[str, Any]:
@@ -77,23 +92,25 @@ def _needs_program(entry: Mapping[str, Any], wish: Wish) -> bool:
     if not (isinstance(program, str) and isinstance(args, list) and "serve" in args):
         raise ValueError(f"another MCP server is called {_NAME}")
     # After a launcher such as `uv run`, the relay is one of the args, and the user's own choice.
-    return not any(re.fullmatch(_PROGRAM, str(arg)) for arg in args) and wish.replaces(program)
+    is_launched = any(commands.PROGRAM.fullmatch(str(a)) for a in args[: args.index("serve")])
+    return not is_launched and wish.replaces(program)
 
 
 def _hook(text: str, wish: Wish, *, event: str, matcher: str | None, grouped: bool) -> str:
     text = _as_object(text)
     entries = _at(jsonc.load(text), ["hooks", event], list) or []
     ours = [
-        (place, found)
+        (place, command, found)
         for place, command in _commands(entries, ["hooks", event])
-        if (found := _HOOK_COMMAND.search(command))
+        if (found := commands.parse(command))
     ]
-    for place, found in ours:
-        if (command := _revised(found, wish)) != found.string:
-            text = jsonc.put(text, [*place, "command"], command)
+    for place, command, found in ours:
+        revised = found.revised(wish.program if wish.replaces(found.program) else None, wish.block)
+        if revised != command:
+            text = jsonc.put(text, [*place, "command"], revised)
     if ours:
         return text
-    command = f"{_quote(wish.program)} hook{' --block' if wish.block else ''}"
+    command = f"{commands.quote(wish.program)} hook{' --block' if wish.block else ''}"
     handler = {"type": "command", "command": command, "timeout": _HOOK_SECONDS}
     entry = ({"matcher": matcher} if matcher else {}) | (
         {"hooks": [handler]} if grouped else handler
@@ -116,23 +133,6 @@ def _commands(entries: object, place: jsonc.Place) -> Iterator[tuple[jsonc.Place
             if isinstance(entry.get("command"), str):
                 yield [*place, index], entry["command"]
             yield from _commands(entry.get("hooks"), [*place, index, "hooks"])
-
-
-def _revised(found: re.Match[str], wish: Wish) -> str:
-    """An installed hook's command, with whatever the user has put around it."""
-    before, after = found.string[: found.start()], found.string[found.end() :]
-    program = found["program"]
-    if wish.replaces(program.strip("'\"")):
-        program = _quote(wish.program)
-    if wish.block is not None and wish.block != bool(_BLOCK.search(after)):
-        after = f" --block{after}" if wish.block else _BLOCK.sub("", after)
-    return f"{before}{program}{found.string[found.end('program') : found.end()]}{after}"
-
-
-def _quote(program: str) -> str:
-    if os.name == "nt":
-        return subprocess.list2cmdline([program.replace("\\", "/")])
-    return shlex.quote(program)
 
 
 def _as_object(text: str) -> str:
