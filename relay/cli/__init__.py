@@ -55,6 +55,15 @@ class _Verbs(click.Group):
         members = vars(importlib.import_module(f"{__name__}.{_VERBS[cmd_name]}")).values()
         return next(m for m in members if isinstance(m, click.Command) and m.name == cmd_name)
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        is_hook = "hook" in args
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError as error:
+            if is_hook:  # a host takes a usage error's 2 for a refusal of the write
+                raise click.ClickException(error.format_message()) from None
+            raise
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

@@ -73,10 +73,12 @@ def _judge(event: events.Event, root: Path | None, user: caller.Caller) -> Itera
             yield report.unanswered(reason, outage=False)
     others = [write for write in event.writes if not write.is_go]
     for project, writes in projects.items():
+        following = True  # until the oracle is asked, a failure is the edit's and no outage
         try:
             if params := params_for(writes + others, project):
+                following = False
                 result = user.ask(project, "validate", params, "hook")
                 yield from filter(None, [report.judged(params["file"], result)])
         except Exception as failure:
             error = explain(failure)
-            yield report.unanswered(str(error), outage=error.kind != "protocol")
+            yield report.unanswered(error.detail, outage=not following)

@@ -71,7 +71,7 @@ def validate(**options: Any) -> None:
 
 @_query("scope", *_PLACE)
 def scope(**options: Any) -> None:
-    """List the names of a file's package, or those visible at a place.
+    """List the names of a package, or those visible at a place.
 
     \b
     Example:
@@ -98,7 +98,7 @@ def complete(**options: Any) -> None:
 
 @_query("type", *_PLACE)
 def type_(**options: Any) -> None:
-    """Show the declaration and documentation of the name at a place.
+    """Show the declaration and docs of the name at a place.
 
     \b
     Example:

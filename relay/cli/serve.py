@@ -25,7 +25,7 @@ from relay.usage.log import measure
 @optional_root("the MCP host's roots, else .")
 @session_options
 def serve(root: Path | None) -> None:
-    """Answer queries on stdin and stdout, as an MCP server or in TCG-PROTOCOL-GO.
+    """Answer on stdin and stdout, in MCP or TCG-PROTOCOL-GO.
 
     The first line decides: one with "jsonrpc" starts MCP, any other starts TCG.
 

@@ -53,7 +53,11 @@ def _new_text(write: Write, old: str, file: str) -> str | None:
     if write.content is not None:
         return normalise(write.content)
     if write.edit:
-        return apply_edits(old, [write.edit], file)
+        try:
+            return apply_edits(old, [write.edit], file)
+        except RelayError as error:
+            detail = error.detail.replace("edits[0].old", "the text to replace", 1)
+            raise RelayError(error.kind, detail.replace("edits[0]", "the edit", 1)) from None
     if write.hunks is not None:
         return patches.apply(old, write.hunks, file)
     raise RelayError(

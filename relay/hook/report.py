@@ -8,6 +8,8 @@ from relay.doors import text
 
 # Hosts cut a hook's words, or move them to a file, at about 10,000 characters.
 _LONGEST_TEXT = 8000
+# In place of the fix that names a param of `validate`, which a host's own tools do not have.
+_FIX_ELSEWHERE = "change this too, or keep the old declaration"
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,9 @@ def judged(file: str, result: Mapping[str, Any]) -> Report | None:
         **result,
         "verdict": "fail" if breaks else "unknown" if blind else "pass",
         "diagnostics": here,
+        "elsewhere": [
+            d | {"fix": _FIX_ELSEWHERE} if "`with`" in d["fix"] else d for d in result["elsewhere"]
+        ],
         "conform_findings": findings,
         "advice": result["advice"] if breaks else [],
     }
@@ -41,7 +46,8 @@ def judged(file: str, result: Mapping[str, Any]) -> Report | None:
 
 
 def unanswered(reason: str, *, outage: bool) -> Report:
-    return Report(f"this write goes ahead unchecked: {text.plain(reason)}", outage=outage)
+    hint = "\n`relay doctor` checks the tools." if outage and "relay doctor" not in reason else ""
+    return Report(f"this write goes ahead unchecked: {text.plain(reason)}{hint}", outage=outage)
 
 
 def words(reports: Sequence[Report], *, refused: bool) -> str:

@@ -93,11 +93,14 @@ class _Server:
     def _serve(self, link: socket.socket) -> None:
         with link, contextlib.suppress(OSError):
             request = wire.receive(link)
-            if request["kind"] in ("status", "stop"):
+            kind = request.get("kind") if isinstance(request, dict) else None
+            if kind in ("status", "stop"):
                 wire.send(link, (wire.ANSWER, self._status()))
-                if request["kind"] == "stop":
+                if kind == "stop":
                     link.detach()  # it closes with the process, which tells the client so
                     self.end()
+            elif kind is None or "installation" not in request:
+                return  # no client of any version
             elif self._code.is_what_runs(request["installation"]):
                 self._receive(Visit(link, request, self._root, self._session))
             else:
