@@ -1,0 +1,59 @@
+"""`relay doctor` with no Go tools. tests/live/agents has it with them."""
+
+from tests.support.scenarios import write_files
+
+
+def examine(user, **variables):
+    done = user.json("doctor", XDG_CACHE_HOME=str(user.root.parent / "cache"), **variables)
+    assert done["ok"] is False
+    return {check["name"]: (check["state"], check["detail"]) for check in done["checks"]}
+
+
+def test_each_missing_tool_has_its_recipe(toolless_user):
+    checks = examine(toolless_user)
+    assert {name: state for name, (state, _) in checks.items()} == {
+        "go": "fail",
+        "gopls": "fail",
+        "channel": "skip",
+        "workspace": "skip",
+        "extractor": "warn",
+        "policy": "ok",
+        "resident": "ok",
+        "host": "ok",
+    }
+    assert "https://go.dev/dl/" in checks["go"][1]
+    assert "go install golang.org/x/tools/gopls@latest" in checks["gopls"][1]
+    assert "relay setup" in checks["host"][1]
+    shown = toolless_user.run("doctor", "--format", "text")
+    assert shown.returncode == 1 and shown.stdout.startswith("fail  go ")
+
+
+def test_a_gopls_that_does_not_run(toolless_user):
+    for program in ("/bin/false", str(toolless_user.root / "go.mod")):
+        state, detail = examine(toolless_user, GO_AI_NATIVE_GOPLS=program)["gopls"]
+        assert state == "fail" and "go install" in detail
+
+
+def test_a_bad_setting_is_named(toolless_user):
+    (state, detail), *_ = examine(toolless_user, GO_AI_NATIVE_CHANNEL="both").values()
+    assert state == "fail" and "set it to pull or push" in detail
+
+
+def test_a_policy_needs_the_extractor_and_must_be_readable(toolless_user):
+    write_files(toolless_user.root, {"conform.toml": "max_file_line = 3\n"})
+    checks = examine(toolless_user)
+    assert checks["extractor"][0] == checks["policy"][0] == "fail"
+    assert "max_file_line" in checks["policy"][1]
+
+
+def test_a_host_whose_relay_has_moved_and_the_recipe_that_repairs_it(toolless_user):
+    user = toolless_user
+    user.run("setup", "cursor", "--write", "--program", "/gone/relay")
+    state, detail = examine(user)["host"]
+    assert state == "fail" and ".cursor/hooks.json is gone" in detail
+    user.run(*detail.partition("run: relay ")[2].split())
+    assert examine(user)["host"] == ("ok", "cursor has the server and the hook")
+    (user.root / ".cursor/hooks.json").unlink()
+    assert examine(user)["host"][0] == "warn"
+    write_files(user.root, {".cursor/hooks.json": "{"})
+    assert "line 1" in examine(user)["host"][1]

@@ -1,0 +1,73 @@
+"""A user at a shell, and the events that their agent's host sends to the hook."""
+
+import json
+import os
+
+from tests.support.scenarios import run_relay
+
+CART = "cart/cart.go"
+CHECKOUT = "checkout/checkout.go"
+RENAME = ("func Total(", "func Sum(")
+HARMLESS = ("item.Price *", "2 * item.Price *")
+BROKEN_CALLER = "checkout/checkout.go:17:14: error: undefined: cart.Total"
+
+
+class User:
+    def __init__(self, root, env):
+        self.root, self.env = root, env
+
+    @classmethod
+    def without_tools(cls, root):
+        env = {k: v for k, v in os.environ.items() if not k.startswith("GO")}
+        return cls(root, env | {"PATH": "", "CI": "true"})
+
+    def run(self, *args, stdin="", cwd=None, **variables):
+        return run_relay(self.env | variables, *args, stdin=stdin, cwd=cwd or self.root)
+
+    def json(self, *args, **how):
+        done = self.run(*args, **how)
+        assert done.stdout, done.stderr
+        return json.loads(done.stdout)
+
+    def resident(self):
+        """What `relay status` says of this root's resident relay; None if there is none."""
+        return next(iter(self.json("status")["running"]), None)
+
+    def hook(self, event, *flags, **variables):
+        """The hook's reply, or None. A host runs it in whatever folder its shell is in."""
+        done = self.run("hook", *flags, stdin=json.dumps(event), cwd="/", **variables)
+        assert (done.returncode, done.stderr) == (0, "")
+        return json.loads(done.stdout) if done.stdout else None
+
+    def read(self, file):
+        return (self.root / file).read_text("utf-8")
+
+    def event(self, tool, **tool_input):
+        return {
+            "hook_event_name": "PreToolUse",
+            "cwd": str(self.root),
+            "tool_name": tool,
+            "tool_input": tool_input,
+            "tool_use_id": "call-1",
+        }
+
+    def edit(self, file, old, new):
+        return self.event("Edit", file_path=str(self.root / file), old_string=old, new_string=new)
+
+    def write(self, file, content):
+        return self.event("Write", file_path=str(self.root / file), content=content)
+
+    def patch(self, body):
+        return self.event("apply_patch", command=f"*** Begin Patch\n{body}*** End Patch\n")
+
+
+def advice(reply):
+    """The words for the model in a reply that decides nothing."""
+    assert set(reply["hookSpecificOutput"]) == {"hookEventName", "additionalContext"}
+    assert reply["hookSpecificOutput"]["hookEventName"] == "PreToolUse"
+    return reply["hookSpecificOutput"]["additionalContext"]
+
+
+def refusal(reply):
+    assert reply["hookSpecificOutput"]["permissionDecision"] == "deny"
+    return reply["hookSpecificOutput"]["permissionDecisionReason"]
