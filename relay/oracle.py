@@ -11,7 +11,7 @@ from relay.budget import Budget, Cancel
 from relay.errors import CancelledError, RelayError
 from relay.gopls.connection import RefusedError
 from relay.queries import lookup
-from relay.queries.by_gopls import require_loaded
+from relay.queries.by_gopls import finish_loading
 from relay.queries.project import Project
 from relay.queries.survey import Surveyor
 from relay.queries.validate import validate
@@ -101,7 +101,7 @@ class Oracle:
             # gopls says that it has finished loading even when it failed, so ask it for a package.
             file = tree.anchor(tree.layout.home) if tree.layout.home else None
             if file and session.unbuilt([file], budget):
-                require_loaded(surveyor, {file: tree.text(file)}, [file], budget)
+                finish_loading(surveyor, {file: tree.text(file)}, [file], budget)
             return {
                 "gopls_version": session.server.version,
                 "gopls_path": str(session.path),

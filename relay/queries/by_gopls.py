@@ -30,8 +30,8 @@ def judge_by_gopls(
 
     judgement = Judgement()
     after = look(change.after, change.named, whole=impact)
-    if after.unchecked:
-        require_loaded(surveyor, change.after, list(after.unchecked), budget)
+    if after.unchecked and finish_loading(surveyor, change.after, list(after.unchecked), budget):
+        after = look(change.after, change.named, whole=impact)
     unparsed = [d.file for d in after.diagnostics if d.is_syntax and d.file in change.named]
     whole = impact and not unparsed
     if unparsed:
@@ -65,10 +65,14 @@ def judge_by_gopls(
     return judgement, list(after.unchecked)
 
 
-def require_loaded(
+def finish_loading(
     surveyor: Surveyor, overlays: Overlays, files: Sequence[str], budget: Budget
-) -> None:
-    """Where gopls knows no package for these files, see whether the workspace is to blame."""
+) -> bool:
+    """Where gopls knows no package for these files, see whether the workspace is to blame.
+
+    Returns whether one of them is in a package after all: gopls holds on to a failed load, even
+    once go.mod is repaired, until it has loaded the whole workspace again.
+    """
     builds = surveyor.tree.layout.affected_by(files)
     surveyor.show(overlays, builds)
     surveyor.session.sweep(files, [], budget)  # it names a load error only in a sweep
@@ -77,6 +81,10 @@ def require_loaded(
         raise RelayError(
             "workspace-unloadable", f"{cause}; repair that, so that `go list ./...` works"
         )
+    if len(surveyor.session.unbuilt(files, budget)) == len(files):
+        return False
+    surveyor.forget()
+    return True
 
 
 def _is_fresh(warning: Diagnostic, after: Survey, change: Change) -> bool:

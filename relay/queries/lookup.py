@@ -7,7 +7,7 @@ from typing import Any
 from relay.budget import Budget, Cancel
 from relay.errors import RelayError
 from relay.gopls.connection import RefusedError
-from relay.queries.by_gopls import require_loaded
+from relay.queries.by_gopls import finish_loading
 from relay.queries.change import Change, read_change, read_position
 from relay.queries.project import Project
 from relay.queries.survey import Surveyor
@@ -143,7 +143,8 @@ def _ask(project: Project, change: Change, method: str, position: Position, canc
                 raise
         # An empty answer is also what gopls gives about a file that it cannot check.
         if not (reply and reply.get("items", True)) and surveyor.session.unbuilt([file], budget):
-            require_loaded(surveyor, change.after, [file], budget)
+            if finish_loading(surveyor, change.after, [file], budget):
+                return work(surveyor, budget)
             raise RelayError(
                 "workspace-unloadable",
                 f"{file} is in no package of the current build; "

@@ -63,6 +63,9 @@ class Surveyor:
         if any(file not in held for file in read):
             self._imports.distrust()
 
+    def forget(self) -> None:
+        self._surveys = []
+
     def recheck_imports(self, file: str) -> None:
         """Ask afresh next time about this file's broken imports: fetching a module repairs them,
         and changes no file that is watched."""
