@@ -132,11 +132,14 @@ def relay_env(request, double, server):
 
 @pytest.fixture
 def agent_at(relay_env):
-    """`agent_at(root, **variables)`: an `Agent` on any root, closed when the test ends."""
+    """`agent_at(root, **variables)`: an `Agent` on any root, closed when the test ends.
+
+    Where the project reaches above the root, `recorded_root` is the folder that holds all of it.
+    """
     with contextlib.ExitStack() as stack:
 
-        def make(root, **variables):
-            agent = Agent(root, relay_env(root, **variables))
+        def make(root, recorded_root=None, **variables):
+            agent = Agent(root, relay_env(recorded_root or root, **variables))
             stack.enter_context(agent.oracle)
             return agent
 
@@ -146,6 +149,14 @@ def agent_at(relay_env):
 @pytest.fixture
 def agent(agent_at, shop):
     return agent_at(shop)
+
+
+@pytest.fixture
+def offline_agent(shop):
+    """An agent on a machine with no gopls and no go, for what is decided before either is asked."""
+    agent = Agent(shop, {"PATH": ""})
+    with agent.oracle:
+        yield agent
 
 
 class _SharedByServers(AmberSnapshotExtension):
