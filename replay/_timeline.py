@@ -86,7 +86,9 @@ def _summarise_result(result: Json) -> str:
         return _place(uri, dig(items, 0, "range", "start"))
     if isinstance(items, list):
         return f"{len(items)} item{'s' * (len(items) != 1)}"
-    return _brief(dig(result, "contents", "value") or result)
+    if isinstance(text := dig(result, "contents", "value"), str):
+        return _brief(" ".join(line for line in text.split("\n") if not line.startswith("```")))
+    return _brief(result)
 
 
 def _place(uri: Json, position: Json) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -89,7 +90,8 @@ class LspReplay:
                 rules=_configured_rules(config).merged(rules or replay.Rules()),
             )
         except replay.ReplayError as error:
-            raise pytest.fail.Exception(str(error), pytrace=False) from None
+            why = f"{transcript} is to be recorded: " if draft else ""
+            raise pytest.fail.Exception(f"{why}{error}", pytrace=False) from None
         self._uses.append(_Use(shim, transcript, draft))
         UnusedTranscripts.note_use(self._item, transcript)
         return [str(shim.path)]
@@ -157,4 +159,8 @@ def pytest_runtest_makereport(
         elif problems:
             report.sections.append(("replay mismatches", problems))
         fixture._passed = report.passed or hasattr(report, "wasxfail")
+        if report.failed and (drafts := [use.draft for use in fixture._uses if use.draft]):
+            commands = [f"replay show {shlex.quote(str(draft))}" for draft in drafts]
+            advice = "A failed test's recording is not kept. To see it:"
+            report.sections.append(("replay", "\n".join([advice, *commands])))
     return report

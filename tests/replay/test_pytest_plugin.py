@@ -1,6 +1,8 @@
 """The plugin, in a project of its own whose "real" server is a replayed gopls."""
 
 import os
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -86,11 +88,14 @@ def test_ci_records_nothing(project):
     status, output = project.run(server=True, CI="true")
     assert status == 1 and "record it with: pytest --lsp-record=once" in output
     assert len(project.files()) == 2
+    assert "test_hover.jsonl is to be recorded: cannot record gopls" in project.run()[1]
 
 
 def test_all_records_again_but_keeps_the_transcript_of_a_failed_test(project):
     before = project.files()
-    assert project.run("--lsp-record=all", server=True, BREAK="1")[0] == 1
+    status, output = project.run("--lsp-record=all", server=True, BREAK="1")
+    (draft,) = re.findall(r"(?m)^replay show (.*)", output)
+    assert status == 1 and not replay.read_transcript(*shlex.split(draft)).cut_off
     assert [name for name, data in project.files().items() if data == before[name]] == [
         "test_hover.jsonl"
     ]

@@ -20,6 +20,7 @@ def test_the_timeline_and_its_latencies():
     assert text.startswith("stories 1 with gopls v0.20.0: ")
     assert re.search(r"--> textDocument/hover #2  main.go:9:15\n", text)
     assert re.search(r"<-- textDocument/definition #4 \([\d.]+ ms\)  count\+é.go:3:6\n", text)
+    assert re.search(r"<-- textDocument/hover #3 \([\d.]+ ms\)  func count\(\) int\n", text)
     asked, answered = replay.read_transcript(SAMPLE).entries[:2]
     assert re.search(rf"\ninitialize +1( +{answered.ms - asked.ms:.1f}){{3}}\n", text)
     assert re.search(r"\ntextDocument/hover +3 ", text)

@@ -1,0 +1,37 @@
+"""docs/gopls-versions.md says what `replay verify` finds, and recordings are repeatable."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import replay
+from tests.replay import stories
+from tools import toolchain
+
+PAGE = Path(__file__).parents[3] / "docs" / "gopls-versions.md"
+
+
+@pytest.mark.parametrize("version", toolchain.GOPLS_VERSIONS)
+def test_the_page_shows_what_verify_finds(version, tmp_path):
+    root = stories.make_module(tmp_path)
+    rules = replay.Rules(ignore=re.findall(r"--ignore '(.*?)'", PAGE.read_text(encoding="utf-8")))
+    gopls = [toolchain.find("gopls", version)]
+    found = replay.verify_transcript(stories.sample("tour"), gopls, root=root, rules=rules)
+    printed = re.sub(r"(?m)^(---|\+\+\+) .*\n", "", "\n\n".join(found) or "no differences")
+    lines = [line.rstrip() for line in printed.splitlines()]
+    section = PAGE.read_text(encoding="utf-8").partition(f"\n## {version}\n")[2]
+    assert lines == section.split("````\n")[1].splitlines()
+
+
+@pytest.mark.parametrize("story", [stories.break_and_fix, stories.tour])
+def test_recordings_in_two_places_agree(story, tmp_path):
+    paths = []
+    for name in ("here", "over thére"):
+        root, path = stories.make_module(tmp_path / name), tmp_path / f"{len(paths)}.jsonl"
+        shim = replay.write_shim(tmp_path / "gopls", path, record=[toolchain.find("gopls")])
+        with stories.Editor([shim.path], root) as editor:
+            story(editor)
+        paths.append(path)
+        assert {finding.rule for finding in replay.check_transcript(path)} <= {"shape"}
+    assert replay.diff_transcripts(*paths) == []
