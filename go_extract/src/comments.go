@@ -1,6 +1,10 @@
 package main
 
-import "strings"
+import (
+	"go/ast"
+	"slices"
+	"strings"
+)
 
 func defaultInvariantMarkers() []string {
 	return []string{"INVARIANT:", "WARNING:", "PANICS:", "MUST:", "NEVER:"}
@@ -17,18 +21,19 @@ func (x *extraction) comments(invariantMarkers []string) {
 					break
 				}
 			}
-			if directive := reasonlessSuppression(comment.Text); directive != "" {
+			if directive := reasonlessSuppression(comment.Text, group); directive != "" {
 				x.unsafe("reasonless_suppression", directive, comment.Pos())
 			}
 		}
 	}
 }
 
-func reasonlessSuppression(comment string) string {
+func reasonlessSuppression(comment string, group *ast.CommentGroup) string {
 	word, rest := cutWord(comment)
 	switch {
 	case word == "//lint:ignore" && len(strings.Fields(rest)) < 2,
-		word == "//exhaustive:ignore" && rest == "",
+		// Newer releases of exhaustive refuse any text after the directive.
+		word == "//exhaustive:ignore" && rest == "" && !slices.ContainsFunc(group.List, givesReason),
 		word == "//nolint":
 		return word
 	case strings.HasPrefix(word, "//nolint:"):
@@ -37,4 +42,9 @@ func reasonlessSuppression(comment string) string {
 		}
 	}
 	return ""
+}
+
+func givesReason(comment *ast.Comment) bool {
+	label, reason, _ := strings.Cut(strings.TrimLeft(comment.Text, "/ \t"), ":")
+	return strings.EqualFold(label, "reason") && strings.TrimSpace(reason) != ""
 }

@@ -100,6 +100,8 @@ func TestOtherHazards(t *testing.T) {
 		{"not package strings", `import "strings"; func f(strings S) { strings.Contains(err.Error(), "x") }`, ""},
 		{"Error with an argument", `func f() { _ = l.Error("x") == nil }`, ""},
 		{"lint:ignore", "//lint:ignore U1000\n//lint:ignore U1000 kept", "reasonless_suppression://lint:ignore"},
+		{"exhaustive with a reason beside it", "// Reason: open set\n//exhaustive:ignore", ""},
+		{"exhaustive with other comments", "// reason:\n// Pick one.\n//exhaustive:ignore", "reasonless_suppression://exhaustive:ignore"},
 		{"exhaustive", "//exhaustive:ignore\n//exhaustive:ignore open set", "reasonless_suppression://exhaustive:ignore"},
 		{"nolint, bare", "//nolint // why", "reasonless_suppression://nolint"},
 		{"nolint, no reason", "//nolint:errcheck //", "reasonless_suppression://nolint"},

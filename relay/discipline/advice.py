@@ -79,7 +79,7 @@ def _hint(project: Project, finding: Finding) -> tuple[str, int]:
             root = f" ({config.registry_pkg})" if config.registry_pkg else ""
             return f"register it in the composition root{root}, not on import", 2
         case "go-unsafe-in-domain", "reasonless_suppression":
-            return f"restructure the code, or give {detail} its reason", 7
+            return f"{detail}: {finding.fix}", 7
         case "go-unsafe-in-domain", _:
             return finding.fix, 10 if kind == "t_skip" else 5
         case "go-cell-isolation" | "go-flag-sites", _:

@@ -54,12 +54,20 @@ def _ban(kind: str, detail: str) -> _Ban | None:
             fix = "match its type with errors.As and compare its Code"
             return _Ban("everywhere", "errors", "an error is matched by its text", fix)
         case "reasonless_suppression":
-            fix = "restructure the code, or write the reason after the directive"
+            fix = f"restructure the code, or write {_with_reason(detail)}"
             return _Ban("everywhere", "bans", f"{detail} gives no reason", fix)
         case "t_skip":
             fix = "let it run, and record it in discipline/registry/tests-baseline.json"
             return _Ban("tests", "replacement", "a test is skipped", fix)
     return None
+
+
+def _with_reason(directive: str) -> str:
+    forms = {
+        "//lint:ignore": "`//lint:ignore <check> <reason>`",
+        "//nolint": "`//nolint:<linter> // <reason>`",
+    }
+    return forms.get(directive, "`// reason: <text>` on the line above it")
 
 
 def mounted(config: Config) -> dict[str, str]:

@@ -61,15 +61,15 @@ def engine_lane(
     steps: Mapping[str, Step], project: Project, folders: Collection[str] | None
 ) -> list[Job]:
     """The steps that share the extractor, on the packages in `folders` or on all of them."""
-
-    def conform() -> None:
-        report = check.check(project) if folders is None else check.check_folders(project, folders)
-        step = steps["conform"]
-        step.violations, step.errors = report.new, report.errors
-        step.notes = report.warnings + [f"stale in the baseline: {entry}" for entry in report.stale]
-
     return [
-        (["conform"], conform),
+        (["conform"], lambda: conform(steps["conform"], project, folders)),
         (["specmap"], lambda: specmap.specmap(steps["specmap"], project, folders)),
         (["api"], lambda: api.api(steps["api"], project, folders)),
     ]
+
+
+def conform(step: Step, project: Project, folders: Collection[str] | None) -> None:
+    report = check.check(project) if folders is None else check.check_folders(project, folders)
+    step.violations += report.new
+    step.errors += report.errors
+    step.notes += report.warnings + [f"stale in the baseline: {entry}" for entry in report.stale]

@@ -52,5 +52,10 @@ def read_exhaustive(run: Run, places: Places) -> tuple[list[Finding], list[str]]
     if run.returncode != 0 and not (run.returncode == 3 and problems):
         return [], [failure("exhaustive", run)]
     why = "Go does not check that a switch covers a closed set of constants"
-    fix = "add the missing cases, or write `//exhaustive:ignore <reason>` above the switch"
-    return [places.finding("exhaustive", problem, why, fix) for problem in problems], []
+    waive = "put the lines `// reason: <text>` and `//exhaustive:ignore` above the switch"
+    found = []
+    for problem in problems:
+        is_directive = "comment directives" in problem.message
+        fix = waive if is_directive else f"add the missing cases, or {waive}"
+        found.append(places.finding("exhaustive", problem, why, fix))
+    return found, []

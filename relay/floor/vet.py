@@ -24,24 +24,28 @@ _MACHINE_FAULTS = ("C compiler", "no space left", "unsupported GOOS/GOARCH", "re
 
 
 def vet(step: Step, tools: Toolbox) -> None:
-    modules = tools.modules()
-    for module in modules:
-        folder = module.places.folder
-        # vet does not link, so it passes a main package with no main.
-        code = module.patterns if module.whole else [p.path for p in module.packages if p.has_code]
-        runs = {"go vet": tools.run("go", ["vet", "-json", *module.patterns], folder)}
-        if any(package.has_code for package in module.packages):
-            runs["go build"] = tools.run(
-                "go", ["build", "-buildvcs=false", "-o", os.devnull, *code], folder
-            )
-        for what, run in runs.items():
-            found = violations(run, module)
-            step.add(found)
-            if run.returncode != 0 and not found:
-                step.errors.append(failure(what, run))
+    for module in tools.modules():
+        _ask_go(step, tools, module, ["vet", "-json", *module.patterns])
+    build(step, tools)
     _other_builds(step, tools)
-    if not modules and not step.violations:
+    if not tools.modules() and not step.violations:
         step.skipped = "no package is left to check"
+
+
+def build(step: Step, tools: Toolbox) -> None:
+    """vet neither compiles nor links, so it passes a main package with no main."""
+    for module in tools.modules():
+        if code := [package.path for package in module.packages if package.has_code]:
+            named = module.patterns if module.whole else code
+            _ask_go(step, tools, module, ["build", "-buildvcs=false", "-o", os.devnull, *named])
+
+
+def _ask_go(step: Step, tools: Toolbox, module: GoModule, args: list[str]) -> None:
+    run = tools.run("go", args, module.places.folder)
+    found = violations(run, module)
+    step.add(found)
+    if run.returncode != 0 and not found:
+        step.errors.append(failure(f"go {args[0]}", run))
 
 
 def violations(run: Run, module: GoModule) -> list[Finding]:

@@ -97,6 +97,15 @@ def test_a_planted_fault_fails_its_step_at_its_place(floor, parcels, fault):
         assert trouble(floor(parcels)) == expected
 
 
+def test_a_waiver_written_as_the_fix_says_satisfies_the_linter_and_the_rules(floor, parcels):
+    edit(parcels, *FAULTS["exhaustive"][:3])
+    edit(
+        parcels, PARCEL, "\tswitch s", "\t// reason: one differs\n\t//exhaustive:ignore\n\tswitch s"
+    )
+    edit(parcels, BOOKING, "// Desk books", "//lint:ignore U1000 kept\nfunc unused() {}\n\n//")
+    assert trouble(floor(parcels)) == {}
+
+
 def test_a_known_failure_passes_both_steps_on_one_run_of_the_tests(floor, parcels, tmp_path):
     test = f"""package seams
 
@@ -180,6 +189,7 @@ def test_fast_looks_at_what_changed_and_at_what_that_breaks(floor, parcels):
 
 def test_fast_turns_to_go_vet_where_there_is_no_gopls(floor, floor_env, parcels):
     floor_env["GO_AI_NATIVE_GOPLS"] = "absent"
+    commit(parcels)
     edit(parcels, *FAULTS["vet"][:3])
     steps = floor(parcels, "--fast")
     assert trouble(steps) == FAULTS["vet"][3] and "by go vet" in steps["vet"]["notes"][0]
