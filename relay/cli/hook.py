@@ -33,7 +33,7 @@ def hook(block: bool, root: Path | None) -> None:
     """Judge a write that an agent's host announces on stdin.
 
     It reports only what the write introduces, there or elsewhere, and is silent on a clean write
-    and on files that are not Go. `relay setup` installs it.
+    and on files that are not Go, or are test data. `relay setup` installs it.
 
     \b
     Example:
@@ -67,7 +67,8 @@ def _judge(event: events.Event, root: Path | None, user: caller.Caller) -> Itera
     projects: dict[Path, list[events.Write]] = {}
     for write in event.go_writes:
         if found := root or roots.project_of(write.file):
-            projects.setdefault(Path(found), []).append(write)
+            if not roots.is_test_data(write.file, str(found)):
+                projects.setdefault(Path(found), []).append(write)
         elif write.file.endswith(".go") and not write.delete:
             reason = f"there is no go.mod above {write.file}; run `go mod init` in its project"
             yield report.unanswered(reason, outage=False)

@@ -26,6 +26,11 @@ def project_of(file: str) -> str | None:
     return nearest("conform.toml") or (repository if holds_module else module)
 
 
+def is_test_data(file: str, root: str) -> bool:
+    """`go` builds nothing in a testdata folder, and its files are often broken on purpose."""
+    return "testdata" in file.removeprefix(root).split(os.sep)
+
+
 def is_too_wide(folder: str) -> bool:
     """Whether it is the home folder or one above it: too much to walk for lack of a better root."""
     home = os.path.realpath(os.path.expanduser("~"))

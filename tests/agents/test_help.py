@@ -27,6 +27,10 @@ def test_the_version_is_the_packages():
     assert output("--version") == f"relay, version {project['version']}\n"
 
 
+def test_a_mistyped_verb_is_told_the_nearest():
+    assert "Did you mean 'validate'?" in CliRunner().invoke(cli, ["vaildate"]).stderr
+
+
 def test_every_verb_is_listed():
     assert [verb for verb in VERBS if f"\n  {verb} " not in output("--help")] == []
 

@@ -110,6 +110,7 @@ def test_it_is_silent_on_other_files_tools_and_events(toolless_user):
     user = toolless_user
     for event in [
         user.write("README.md", "pakage a"),
+        user.write("cart/testdata/broken.go", "pakage a"),
         user.event("Bash", command="go test ./..."),
         user.event("Read", file_path=CART),
         user.edit(CART, *RENAME) | {"hook_event_name": "PostToolUse"},

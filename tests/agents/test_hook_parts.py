@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from relay.hook import events, patches, report
 from relay.hook.queries import params_for
-from relay.hook.roots import project_of
+from relay.hook.roots import is_test_data, project_of
 from tests.support.scenarios import write_files
 
 
@@ -107,6 +107,11 @@ def test_the_root_of_a_file(tmp_path, monkeypatch, files, wanted):
     monkeypatch.setenv("HOME", str(home))
     write_files(home, dict.fromkeys(files, ""))
     assert project_of(str(home / "r/m/new/a.go")) == (wanted and str(home / wanted))
+
+
+def test_a_project_that_lies_in_test_data_is_still_judged():
+    assert is_test_data("/r/p/testdata/m/a.go", "/r")
+    assert not is_test_data("/r/p/testdata/m/a.go", "/r/p/testdata/m")
 
 
 def test_long_words_are_cut_below_what_hosts_take_and_keep_their_last_line():
