@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -41,11 +42,16 @@ class Peer:
         self._ids = itertools.count(1)
         self._stdin: Any = self.child.process.stdin
         self._stdout: Any = self.child.process.stdout
+        assert self.child.process.stderr
+        self._log = threading.Thread(target=self.child.process.stderr.read, daemon=True)
+        self._log.start()  # a full pipe would stop the child
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.child.stop()
+        self._log.join()
         self.child.close()
 
     def _write(self, data: bytes) -> None:
@@ -74,6 +80,31 @@ class Relay(Peer):
         result = self.call("validate", **params)
         if result["verdict"] != verdict:
             raise RuntimeError(f"{params['file']}: expected {verdict}, got {result}")
+
+
+class Mcp(Peer):
+    """Any MCP server on stdio. `sent` and `received` count the bytes of the latest request."""
+
+    def __init__(self, argv: Sequence[str], root: Path, env: Mapping[str, str]) -> None:
+        super().__init__(argv, root, env)
+        client = {"name": "bench", "version": "1"}
+        hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+        self.request("initialize", hello)
+        self._write(b'{"jsonrpc":"2.0","method":"notifications/initialized"}\n')
+
+    def request(self, method: str, params: object) -> Any:
+        message = {"jsonrpc": "2.0", "id": next(self._ids), "method": method, "params": params}
+        line = orjson.dumps(message) + b"\n"
+        self._write(line)
+        while "method" in (answer := orjson.loads(reply := self._stdout.readline())):
+            pass
+        self.sent, self.received = len(line), len(reply)
+        return answer["result"] if "result" in answer else _fail(answer)
+
+    def tool(self, name: str, **arguments: object) -> str:
+        """The text that a model would read."""
+        result = self.request("tools/call", {"name": name, "arguments": arguments})
+        return "\n".join(part["text"] for part in result["content"])
 
 
 class Bare(Peer):

@@ -8,6 +8,12 @@ from pathlib import Path
 from relay.source.constraints import constraint
 
 _FUNCTION = re.compile(r"(?m)^func (?:\([^)]*\) )?(\w+)\((?!.*\.\.\.).*\{\n")
+# Exported functions with callers in other packages: deep in the import graph, midway, and shallow.
+LARGE_SIGNATURES = {
+    "tools/internal/typeparams/coretype.go": "CoreType",
+    "tools/go/types/typeutil/callee.go": "Callee",
+    "mod/semver/semver.go": "Compare",
+}
 
 
 @dataclass(frozen=True)

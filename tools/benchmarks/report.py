@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 
@@ -16,11 +16,26 @@ class Row:
     met: bool | None = None  # None where there is no target
 
 
+def stopwatch() -> Callable[[], float]:
+    """A function that gives the milliseconds since this call."""
+    start = time.perf_counter()
+    return lambda: (time.perf_counter() - start) * 1000
+
+
 def timed(action: Callable[[], object]) -> float:
     """Milliseconds that `action` took."""
-    start = time.perf_counter()
+    elapsed = stopwatch()
     action()
-    return (time.perf_counter() - start) * 1000
+    return elapsed()
+
+
+def race(contestants: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, list[float]]:
+    """Time the contestants in turn, round after round, so that all meet the same noise."""
+    samples: dict[str, list[float]] = {name: [] for name in contestants}
+    for _ in range(2 + rounds):
+        for name, action in contestants.items():
+            samples[name].append(timed(action))
+    return {name: times[2:] for name, times in samples.items()}  # the first two warm up
 
 
 def p50(samples: Sequence[float]) -> float:

@@ -8,15 +8,9 @@ from pathlib import Path
 from tools.benchmarks import edits, workspaces
 from tools.benchmarks.clients import Bare, Relay, go, resident_mb
 from tools.benchmarks.edits import Subject
-from tools.benchmarks.report import Row, at_most, faster, p50, spread, timed
+from tools.benchmarks.report import Row, at_most, faster, p50, race, spread
 
 SMALL = ("cart/cart.go", "checkout/checkout.go", "receipt/receipt.go", "stock/stock.go")
-# Exported functions with callers in other packages: deep in the import graph, midway, and shallow.
-LARGE_SIGNATURES = {
-    "tools/internal/typeparams/coretype.go": "CoreType",
-    "tools/go/types/typeutil/callee.go": "Callee",
-    "mod/semver/semver.go": "Compare",
-}
 
 # contestant -> its samples, one list for each subject
 Samples = dict[str, list[list[float]]]
@@ -29,16 +23,7 @@ def run(quick: bool) -> list[Row]:
         rows = _workspace("small", root, subjects, {"cart/cart.go": "Total"}, rounds)
     with workspaces.large() as root:
         subjects = edits.sample(root, 3 if quick else 12)
-        return rows + _workspace("large", root, subjects, LARGE_SIGNATURES, rounds)
-
-
-def race(contestants: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, list[float]]:
-    """Time the contestants in turn, round after round, so that all meet the same noise."""
-    samples: dict[str, list[float]] = {name: [] for name in contestants}
-    for _ in range(2 + rounds):
-        for name, action in contestants.items():
-            samples[name].append(timed(action))
-    return {name: times[2:] for name, times in samples.items()}  # the first two warm up
+        return rows + _workspace("large", root, subjects, edits.LARGE_SIGNATURES, rounds)
 
 
 def _workspace(
