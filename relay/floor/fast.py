@@ -77,9 +77,7 @@ def _vet(step: Step, tools: Toolbox, inputs: list[str], sources: list[str], ask:
         if answers and all(map(_is_complete, answers.values())):
             for file, answer in answers.items():
                 step.violations += _violations(Places(tools.root), file, answer["diagnostics"])
-            step.notes.append(
-                "by gopls: no linking, and no file of another build that is unchanged"
-            )
+            step.notes.append("by gopls, which does not link, nor see other platforms' files")
             return
     vet.vet(step, tools)
 
