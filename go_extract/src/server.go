@@ -108,6 +108,9 @@ func dispatch(req request) (any, *rpcError) {
 
 // each maps files to results on all cores, keeping their order.
 func each[T any](files []input, work func(input) T) []T {
+	if len(files) == 1 { // a query: waking another thread would only delay it
+		return []T{work(files[0])}
+	}
 	results := make([]T, len(files))
 	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
 	var group sync.WaitGroup

@@ -69,9 +69,13 @@ class Disk:
             self._listings[folder] = _stamp(status), Listing(files, folders)
         return self._listings[folder][1]
 
+    def is_folder(self, path: str) -> bool:
+        return (status := self._stat(path)) is not None and stat.S_ISDIR(status.st_mode)
+
     def _stat(self, path: str) -> os.stat_result | None:
         try:
-            return (self.root / path).stat()
+            # A review takes about ten of these, and a Path would cost more than the call.
+            return os.stat(os.path.join(self.root, path))  # noqa: PTH116, PTH118
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError as error:
@@ -105,7 +109,7 @@ class Tree:
         return Listing(files, folders)
 
     def is_folder(self, path: str) -> bool:
-        return any(self.listing(path)) or (self.root / path).is_dir()
+        return self._disk.is_folder(path) or any(self.listing(path))
 
     def files(self, folder: str) -> list[str]:
         """The files directly in a folder, sorted."""
