@@ -1,6 +1,8 @@
 """Keeps one gopls running: starts it, and replaces it when it dies or hangs."""
 
+import contextlib
 import re
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -13,7 +15,8 @@ from relay.errors import RelayError
 from relay.gopls.locate import find_gopls
 from relay.gopls.session import Session
 from relay.settings import Settings
-from relay.workspace.paths import Paths
+from relay.workspace.shadow import shadow_work_file
+from relay.workspace.tree import Tree
 from relay.workspace.watcher import BUILD_FILES, Happened
 
 T = TypeVar("T")
@@ -21,6 +24,7 @@ T = TypeVar("T")
 LONGEST_BACKOFF = 30.0
 _LONGEST_WAIT = 1.0  # past this, a query is refused instead of held until the next start
 _TIMEOUTS_TO_RESTART = 2
+_WORK_FILES = (".work", ".work.sum", "vendor/modules.txt")
 
 
 def backoff(crashes: int) -> float:
@@ -29,8 +33,9 @@ def backoff(crashes: int) -> float:
 
 
 class Supervisor:
-    def __init__(self, paths: Paths, env: Mapping[str, str], settings: Settings) -> None:
-        self._paths = paths
+    def __init__(self, tree: Tree, env: Mapping[str, str], settings: Settings) -> None:
+        self._tree = tree
+        self._scratch = contextlib.ExitStack()
         self._env = env
         self._settings = settings
         self._session: Session | None = None
@@ -47,8 +52,8 @@ class Supervisor:
         """Start the process if there is none. It reads nothing until `run` lets it."""
         if self._session is None:
             gopls = find_gopls(self._env)
-            _check_go(self._paths.root, self._env)
-            self._session = Session(gopls, self._paths, self._env, self._settings)
+            _check_go(self._tree.paths.root, self._env)
+            self._session = Session(gopls, self._tree.paths, self._environment(), self._settings)
         return self._session
 
     def run(self, work: Callable[[Session], T], cancel: Cancel) -> T:
@@ -62,7 +67,8 @@ class Supervisor:
 
     def disk_changed(self, changes: Mapping[str, Happened]) -> None:
         changes = {file: what for file, what in changes.items() if file.endswith(BUILD_FILES)}
-        if Happened.DISGUISED in changes.values():
+        # gopls reads a copy of go.work, made at its start.
+        if Happened.DISGUISED in changes.values() or any(f.endswith(_WORK_FILES) for f in changes):
             self.stop()
         elif changes and self._session and self._loaded:
             self._session.disk_changed(changes)
@@ -72,6 +78,16 @@ class Supervisor:
         self._drop(Budget.start("the shutdown budget", 2.0) if self._loaded else None)
         self._crashes = 0
         self._next_start = 0.0
+
+    def _environment(self) -> Mapping[str, str]:
+        works = {build.work_file for build in self._tree.layout.builds if build.work_file}
+        if len(works) != 1:  # GOWORK can name only one
+            return self._env
+        folder = Path(self._scratch.enter_context(tempfile.TemporaryDirectory(prefix="relay-")))
+        work = works.pop()
+        shadow = shadow_work_file(work, self._tree, {}, folder.resolve())
+        self._tree.paths.stand_in = (str(shadow), self._tree.paths.name(work))
+        return {**self._env, "GOWORK": str(shadow)}
 
     def _attempt(self, work: Callable[[Session], T], cancel: Cancel) -> T:
         self._await_next_start(cancel)
@@ -118,6 +134,7 @@ class Supervisor:
         self._timeouts = 0
         if session:
             session.close(budget)
+        self._scratch.close()
 
 
 def _check_go(root: Path, env: Mapping[str, str]) -> None:

@@ -29,7 +29,7 @@ class Project:
         self.home = home_target(env, self.settings.tags)
         self.tree = Tree(root, env, use_events=not self.settings.stat_only)
         self.pins: dict[str, str] = {}
-        self.supervisor = Supervisor(self.tree.paths, env, self.settings)
+        self.supervisor = Supervisor(self.tree, env, self.settings)
         self.discipline = Discipline(self.tree.paths.root, env)
         self.reviewed = False
         self._surveyor: Surveyor | None = None

@@ -21,6 +21,8 @@ class Paths:
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
         self._prefix = str(self.root).rstrip(os.sep) + os.sep
+        # The path of a copy that tools read in place of a file, and the name of that file.
+        self.stand_in: tuple[str, str] | None = None
         # name -> absolute path
         self.absolute: Callable[[str], Path] = functools.lru_cache(1024)(
             lambda file: Path(os.path.normpath(self.root / file))
@@ -58,4 +60,5 @@ class Paths:
 
     def shorten(self, message: str) -> str:
         """A tool's message with the root's path taken out of it."""
+        message = message.replace(*self.stand_in) if self.stand_in else message
         return message.replace(self._prefix, "").replace(f" {self.root}", " .")

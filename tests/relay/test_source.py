@@ -138,3 +138,7 @@ def test_go_mod_and_go_work_as_people_write_them():
     assert modfile.module_path(text) == "example.com/m"
     assert modfile.used_folders(text) == ["./a", "./b c", "./d"]
     assert modfile.replacement_folders(text) == ["../x", "./w"]
+    moved = modfile.with_folders(text, lambda folder: f"C:\\my é\\{folder}")
+    assert modfile.used_folders(moved)[1] == "C:\\my é\\./b c"
+    assert modfile.replacement_folders(moved)[1] == "C:\\my é\\./w"
+    assert (moved.count("\n"), "y => z v1.0.0" in moved) == (text.count("\n"), True)

@@ -32,6 +32,8 @@ def test_go_work(agent_at, top):
     agent = agent_at(top)
     assert places(agent.validate("lib/lib.go", *THIRD_ARGUMENT)) == ["app/app.go:5"]
     assert agent.validate("app/app.go")["verdict"] == "pass"
+    write_files(top, {"go.work": "go 1.24\n\nuse ./app\n"})
+    assert places(agent.validate("app/app.go")) == ["3"]
 
 
 @on_both_channels
