@@ -71,5 +71,6 @@ def _this_program() -> str:
     if found and Path(found).samefile(own):
         # A virtual environment is on this shell's PATH, but not on a host's.
         is_activated = (Path(found).parent.parent / "pyvenv.cfg").exists()
-        return str(Path(found).absolute()) if is_activated else "relay"
-    return str(Path(own).absolute())
+        if not is_activated:
+            return "relay"
+    return str(Path(own).parent.resolve() / Path(own).name)

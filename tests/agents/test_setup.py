@@ -235,7 +235,7 @@ def test_a_program_that_is_gone_is_replaced_and_its_settings_stay(setup, tmp_pat
     setup("claude", "--write", program=None)
     found = load(tmp_path / ".mcp.json")["mcpServers"]["relay"]
     assert found == entry | {"command": found["command"]}
-    assert Path(found["command"]).parent == Path(sys.executable).parent
+    assert Path(found["command"]).parent == Path(sys.executable).parent.resolve()
     assert hook_commands(tmp_path) == [f"{shlex.quote(found['command'])} hook --block"]
 
 
@@ -244,6 +244,21 @@ def test_a_server_in_toml_gets_the_named_program_and_keeps_the_rest(setup, tmp_p
     write_files(tmp_path, {".codex/config.toml": old})
     setup("codex", "--write", program="/new/relay")
     assert (tmp_path / ".codex/config.toml").read_text() == old.replace('"relay"', '"/new/relay"')
+
+
+@pytest.mark.parametrize(("is_on_path", "is_venv"), [(True, False), (True, True), (False, False)])
+def test_it_is_named_by_its_path_unless_a_host_is_sure_to_find_it(
+    setup, tmp_path, monkeypatch, is_on_path, is_venv
+):
+    write_files(tmp_path, {"tools/bin/relay": ""} | ({"tools/pyvenv.cfg": ""} if is_venv else {}))
+    program = tmp_path.resolve() / "tools/bin/relay"
+    program.chmod(0o755)
+    monkeypatch.chdir(program.parent)
+    monkeypatch.setattr(sys, "argv", ["../bin/relay"])
+    monkeypatch.setenv("PATH", str(program.parent) if is_on_path else "")
+    setup("claude", "--write", program=None)
+    named = load(tmp_path / ".mcp.json")["mcpServers"]["relay"]["command"]
+    assert named == ("relay" if is_on_path and not is_venv else str(program))
 
 
 @pytest.mark.parametrize("program", ["/my tools/$HOME; é/relay", "/it's here/relay"])
