@@ -15,8 +15,7 @@ from pathlib import Path
 from tools.benchmarks import edits, workspaces
 from tools.benchmarks.clients import environment, go
 from tools.benchmarks.edits import Subject
-from tools.benchmarks.report import Row, at_most, p50, spread, timed
-from tools.benchmarks.speed import race
+from tools.benchmarks.report import Row, at_most, p50, race, spread, timed
 
 TARGET = 0.33
 CLIENTS = 8
