@@ -68,6 +68,8 @@ def engine_for(root: Path) -> Iterator[Engine]:
     except (ProjectError, ExtractorError) as error:
         click.echo(f"relay: {output.plain(str(error))}", err=True)
         raise click.exceptions.Exit(2) from None
+    except KeyboardInterrupt:  # click would exit 1, which here means a violation
+        raise click.exceptions.Exit(130) from None
 
 
 @click.command()
@@ -82,7 +84,7 @@ def check(root: Path | None, style: str, baseline_file: str, scopes: tuple[str, 
     """
     root = root or root_above()
     inside = [_from_root(scope, root) for scope in scopes]
-    with Engine(root, os.environ) as engine:
+    with engine_for(root) as engine:
         try:
             report = checks.check(engine.project(), baseline_file, inside)
         except (ProjectError, ExtractorError) as error:

@@ -3,8 +3,10 @@
 import json
 import threading
 
+import click
 import pytest
 
+from relay.cli.conform import engine_for
 from relay.discipline.config import FLOOR_STEPS, Config
 from relay.discipline.findings import Finding
 from relay.floor import results
@@ -75,6 +77,12 @@ def test_a_file_saved_under_a_wrong_name_does_not_turn_its_check_off(tmp_path, n
     write_files(tmp_path, {name: ""})
     done = run_relay({"PATH": ""}, "floor", "--root", tmp_path)
     assert done.returncode == 2 and f"rename it to {name.lower()}" in done.stdout
+
+
+def test_an_interrupt_does_not_read_as_a_violation(tmp_path):
+    with pytest.raises(click.exceptions.Exit) as raised, engine_for(tmp_path):
+        raise KeyboardInterrupt
+    assert raised.value.exit_code == 130
 
 
 def test_lanes_run_side_by_side_and_progress_names_what_is_left(tmp_path):
