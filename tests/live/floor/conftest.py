@@ -1,10 +1,20 @@
 import json
 import os
+import shutil
 
 import pytest
 
+from tests.support.extractor import EXAMPLE
 from tests.support.scenarios import run_relay
 from tools import toolchain
+
+
+@pytest.fixture
+def parcels(tmp_path_factory):
+    """A new copy of the example, always at one path, which go's caches are keyed by."""
+    root = tmp_path_factory.getbasetemp().resolve() / "my parcels é"
+    yield shutil.copytree(EXAMPLE, root)
+    shutil.rmtree(root)
 
 
 @pytest.fixture
