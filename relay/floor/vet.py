@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from relay.discipline import paths
 from relay.discipline.findings import Finding
@@ -11,7 +12,7 @@ from relay.floor.places import Places
 from relay.floor.results import Step
 from relay.floor.toolbox import GoModule, Run, Toolbox, failure, with_flags
 from relay.queries import gooutput
-from relay.queries.gaps import home_target
+from relay.queries.gaps import home_target, uses_cgo
 from relay.queries.judgement import some
 from relay.source.constraints import Target, constraint, is_ignored_name, satisfied, solve
 
@@ -88,7 +89,7 @@ def _other_builds(step: Step, tools: Toolbox) -> None:
     ranked = sorted(filter(None, builds), key=lambda target: -len(builds[target]))
     unchecked += [file for target in ranked[_MOST_OTHER_BUILDS:] for file in builds[target]]
     for target in ranked[:_MOST_OTHER_BUILDS]:
-        unchecked += _vet_under(step, tools, target, builds[target])
+        unchecked += _vet_under(step, tools, target, home, builds[target])
     if unchecked:
         step.notes.append(
             f"build constraints leave {some(unchecked)} unchecked; "
@@ -96,17 +97,36 @@ def _other_builds(step: Step, tools: Toolbox) -> None:
         )
 
 
-def _vet_under(step: Step, tools: Toolbox, target: Target, files: list[str]) -> list[str]:
-    """Add the violations in these files, and return those that go could not get to."""
+def _vet_under(
+    step: Step, tools: Toolbox, target: Target, home: Target, files: list[str]
+) -> list[str]:
+    """Add the violations in these files' packages, and return the files that go could not judge."""
     env = with_flags(tools.env, f"-tags={','.join(sorted(target.tags))}")
     env |= {"GOOS": target.system, "GOARCH": target.architecture}
     env["CGO_ENABLED"] = str(int(target.cgo))
     unchecked = []
     for folder in dict.fromkeys(map(paths.parent, files)):
+        places = Places(tools.root, folder)
+        own = [file for file in files if paths.parent(file) == folder]
+        package = [f for f in tools.files if paths.parent(f) == folder and f.endswith(".go")]
+        if home.cgo and not target.cgo and target.system != home.system:
+            # Cross builds have no cgo, so what a cgo file declares would read as undefined.
+            texts = {file: places.text(file) for file in package}
+            with_cgo = replace(target, cgo=True)
+            if any(uses_cgo(t) and satisfied(constraint(f, t), with_cgo) for f, t in texts.items()):
+                unchecked += own
+                continue
+        # A fault in one of the files may show in a file that every build shares. But a system that
+        # was only picked to satisfy, say, !linux is none that the shared files claim to support.
+        is_claimed = target.system == home.system or any(
+            re.search(rf"(?<![!\w]){target.system}\b", constraint(file, places.text(file)))
+            for file in own
+        )
         run = tools.run("go", ["vet", "-json", "."], folder, env)
-        found = violations(run, GoModule(Places(tools.root, folder), (), whole=True))
-        own = [v for v in found if v.file in files]
-        step.add(own)
-        if run.returncode != 0 and not own:
-            unchecked += [file for file in files if paths.parent(file) == folder]
+        found = violations(run, GoModule(places, (), whole=True))
+        found = [v for v in found if v.file in (package if is_claimed else own)]
+        label = " ".join([f"{target.system}/{target.architecture}", *sorted(target.tags)])
+        step.add(replace(v, why=f"{v.why} (in the build for {label})") for v in found)
+        if run.returncode != 0 and not found:
+            unchecked += own
     return unchecked

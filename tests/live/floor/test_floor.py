@@ -151,6 +151,22 @@ def test_other_modules_and_tagged_files_are_checked_and_excluded_ones_are_not(fl
     assert (found["vet"], found["gofmt"]) == ("two/a.go:3 one/e2e.go:5", "one/target/a.go:1")
 
 
+def test_shared_files_must_build_for_each_system_that_a_file_names(floor, tmp_path):
+    unix_only = 'package p\n\nimport "syscall"\n\nvar Kill = syscall.Kill\n'
+    files = {
+        "go.mod": "module m\n\ngo 1.24\n",
+        "named/a.go": unix_only,
+        "named/a_windows.go": "package p\n",
+        "stub/a.go": unix_only,
+        "stub/other.go": "//go:build !linux && !darwin\n\npackage p\n",
+    }
+    write_files(tmp_path, files)
+    step = floor(tmp_path, "--fast")["vet"]
+    (found,) = step["violations"]
+    assert (found["file"], found["line"]) == ("named/a.go", 5) and "windows" in found["why"]
+    assert "leave stub/other.go unchecked" in step["notes"][0]
+
+
 def test_race_and_mutation_ask_whether_the_tests_test_anything(floor, tmp_path):
     write_files(tmp_path, {n: FILES[n] for n in ("go.mod", "calc/calc.go", "calc/calc_test.go")})
     before = fingerprint(tmp_path)
