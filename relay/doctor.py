@@ -13,13 +13,13 @@ from relay.discipline.project import Engine
 from relay.discipline.session import CONFIG_FILE
 from relay.errors import RelayError
 from relay.gopls.locate import RECIPE, find_gopls
-from relay.hook.roots import is_too_wide
 from relay.hosts import files
 from relay.hosts.merge import HOSTS
 from relay.oracle import Oracle
 from relay.resident import control, place
 from relay.settings import Settings
 from relay.workspace.layout import in_go_project
+from relay.workspace.roots import is_too_wide
 
 State = Literal["ok", "warn", "fail", "skip"]
 

@@ -40,7 +40,8 @@ def run(argv: Sequence[str], inputs: Inputs) -> int | None:
         return None
     root = _given_root(argv)
     if verb == "hook":
-        from relay.hook import events, roots
+        from relay.hook import events
+        from relay.workspace import roots
 
         try:
             event = events.read(b"" if os.isatty(0) else inputs.read("-"), os.curdir)

@@ -9,8 +9,9 @@ import click
 from relay.cli import caller
 from relay.cli.common import optional_root, session_options
 from relay.doors.lines import explain
-from relay.hook import events, replies, report, roots
+from relay.hook import events, replies, report
 from relay.hook.queries import params_for
+from relay.workspace import roots
 
 
 class _Failure(click.ClickException):

@@ -11,9 +11,9 @@ from typing import Any
 
 from relay.budget import Cancel
 from relay.errors import RelayError
-from relay.hook.roots import is_too_wide
 from relay.oracle import Oracle
 from relay.workspace.layout import in_go_project
+from relay.workspace.roots import is_too_wide
 
 
 class Roots:

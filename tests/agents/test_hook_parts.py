@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from relay.hook import events, patches, report
 from relay.hook.queries import params_for
-from relay.hook.roots import is_test_data, project_of
+from relay.workspace.roots import is_test_data, project_of
 from tests.support.scenarios import write_files
 
 
