@@ -79,7 +79,7 @@ def _vet(step: Step, tools: Toolbox, inputs: list[str], sources: list[str], ask:
                 step.violations += _violations(Places(tools.root), file, answer["diagnostics"])
             step.notes.append("by gopls, which does not link, nor see other platforms' files")
             return
-    vet.vet(step, tools)
+    vet.vet(step, tools, {paths.parent(file) for file in inputs})
 
 
 def _is_complete(answer: Json) -> bool:

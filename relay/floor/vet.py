@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from relay.discipline import paths
@@ -24,11 +24,13 @@ _PLACELESS = re.compile(r"(?m)^(?:# |package )(\S+).*\n((?:(?!# |package |go: ).
 _MACHINE_FAULTS = ("C compiler", "no space left", "unsupported GOOS/GOARCH", "requires external")
 
 
-def vet(step: Step, tools: Toolbox) -> None:
+def vet(step: Step, tools: Toolbox, crossed: Collection[str] | None = None) -> None:
+    """Other builds are tried for the packages in the folders `crossed`, or else for all."""
     for module in tools.modules():
         _ask_go(step, tools, module, ["vet", "-json", *module.patterns])
     build(step, tools)
-    _other_builds(step, tools)
+    files = [f for f in tools.files if crossed is None or paths.parent(f) in crossed]
+    _other_builds(step, tools, files)
     if not tools.modules() and not step.violations:
         step.skipped = "no package is left to check"
 
@@ -76,11 +78,11 @@ def _placeless(stderr: str, module: GoModule) -> Iterator[Finding]:
             yield module.places.package_error(folders[path], said)
 
 
-def _other_builds(step: Step, tools: Toolbox) -> None:
+def _other_builds(step: Step, tools: Toolbox, files: list[str]) -> None:
     """Vet the files that this machine's build leaves out, each under a build that has it."""
     home, places = home_target(tools.env, tools.tags), Places(tools.root)
     builds: dict[Target | None, list[str]] = defaultdict(list)
-    for file in tools.files:
+    for file in files:
         if file.endswith(".go") and not any(map(is_ignored_name, file.split("/"))):
             expression = constraint(file, places.text(file))
             if not satisfied(expression, home) and not _NEVER_BUILT.search(expression):

@@ -165,6 +165,9 @@ def test_shared_files_must_build_for_each_system_that_a_file_names(floor, tmp_pa
     (found,) = step["violations"]
     assert (found["file"], found["line"]) == ("named/a.go", 5) and "windows" in found["why"]
     assert "leave stub/other.go unchecked" in step["notes"][0]
+    commit(tmp_path)
+    edit(tmp_path, "go.mod", "1.24", "1.24.0")
+    assert trouble(floor(tmp_path, "--fast")) == {}  # which builds no untouched package again
 
 
 def test_race_and_mutation_ask_whether_the_tests_test_anything(floor, tmp_path):
