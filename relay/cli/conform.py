@@ -81,6 +81,11 @@ def check(root: Path | None, style: str, baseline_file: str, scopes: tuple[str, 
     """Apply the rules of conform.toml to the project.
 
     Exits 0 if it is clean, 1 on a new finding, and 2 if something could not be checked.
+
+    \b
+    Examples:
+      relay check --scope internal/cells
+      relay check --format sarif > conform.sarif
     """
     root = root or root_above()
     inside = [_from_root(scope, root) for scope in scopes]
@@ -107,7 +112,12 @@ def _from_root(scope: str, root: Path) -> str:
 @root_option
 @_baseline_option
 def freeze(root: Path | None, baseline_file: str) -> None:
-    """Record today's findings, so that only new ones fail."""
+    """Record today's findings, so that only new ones fail.
+
+    \b
+    Example:
+      relay freeze && git add go-ai-native-conform-baseline.json
+    """
     with engine_for(root or root_above()) as engine:
         project = engine.project()
         if not project.active:
@@ -122,7 +132,12 @@ def freeze(root: Path | None, baseline_file: str) -> None:
 @root_option
 @click.option("--dry-run", is_flag=True, help="Print the proposal and write nothing.")
 def init(root: Path | None, dry_run: bool) -> None:
-    """Propose a conform.toml for an existing module."""
+    """Propose a conform.toml for an existing module.
+
+    \b
+    Example:
+      relay init --dry-run
+    """
     root = root or root_above()
     with engine_for(root) as engine:
         if not dry_run and (root / CONFIG_FILE).exists():

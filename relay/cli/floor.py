@@ -52,6 +52,11 @@ def floor(
     """Say whether the work is done: gofmt, vet, tests, staticcheck, conform, specmap, test-gate.
 
     Exits 0 if everything ran and passed, 1 on a violation, and 2 if something could not run.
+
+    \b
+    Examples:
+      relay floor --fast --since main
+      relay floor --race --coverage 80
     """
     extras = full.Extras(race, coverage, mutation)
     if coverage is not None and math.isnan(coverage):

@@ -82,7 +82,6 @@ class Discipline:
         line: int,
         character: int,
         entries: list[Json],
-        prefix: str,
     ) -> list[Json]:
         """Flag what is banned at a place and move it last; put the seams that replace it first."""
         engine = self._engine(overlays)

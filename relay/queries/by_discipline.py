@@ -26,11 +26,18 @@ def judge_by_discipline(change: Change, discipline: "Discipline") -> Enrichment:
     result = Enrichment()
     for file in change.named:
         text = change.after[file]
-        if text is None or not file.endswith(".go"):
+        if not file.endswith(".go"):
             continue
         review = discipline.review(file, change.after)
         result.skipped += (dict(entry) for entry in review.skipped if entry not in result.skipped)
         result.degraded |= review.degraded
+        result.elsewhere += (
+            found
+            for found in _caused_elsewhere(file, review, change, discipline)
+            if found not in result.elsewhere
+        )
+        if text is None:
+            continue
         findings = _attributed(file, review, change, discipline)
         if file == change.file:
             result.review, result.findings = review, findings
@@ -43,6 +50,27 @@ def judge_by_discipline(change: Change, discipline: "Discipline") -> Enrichment:
                 )
                 result.elsewhere.append(replace(found, introduced=True))
     return result
+
+
+def _caused_elsewhere(
+    file: str, review: "Review", change: Change, discipline: "Discipline"
+) -> list[Diagnostic]:
+    """A cell's lost assertion is reported at its first file, which the change may not name."""
+    live = [f for f in review.elsewhere if not f["baselined"] and f["file"] not in change.named]
+    if not live:
+        return []
+    earlier = discipline.review(file, change.before)
+    old = {finding["id"] for finding in earlier.findings + earlier.elsewhere}
+    return [
+        replace(
+            Diagnostic.at(
+                f["file"], "", Position(f["line"], 0), "discipline", f["rule"], f["message"]
+            ),
+            introduced=True,
+        )
+        for f in live
+        if f["id"] not in old
+    ]
 
 
 def _attributed(

@@ -39,7 +39,7 @@ def scope(project: Project, params: Mapping[str, Any], cancel: Cancel) -> dict[s
         symbols.sort(key=lambda entry: (entry["kind"] == _PACKAGE, entry["name"]))
         position = position_at(change.text, len(change.text))
     assert position is not None
-    symbols = project.discipline.rank(change.file, change.after, *position, symbols, "")
+    symbols = project.discipline.rank(change.file, change.after, *position, symbols)
     result = {"skipped": [], **project.discipline.scope(change.file, change.after)}
     return {"symbols": symbols[:MOST_SYMBOLS], "omitted": len(symbols[MOST_SYMBOLS:]), **result}
 
@@ -51,7 +51,7 @@ def complete(project: Project, params: Mapping[str, Any], cancel: Cancel) -> dic
     entries = [
         e for e in _entries(project, change, position, cancel) if e["name"].startswith(prefix)
     ]
-    entries = project.discipline.rank(change.file, change.after, *position, entries, prefix)
+    entries = project.discipline.rank(change.file, change.after, *position, entries)
     most = max(1, int(params.get("max", DEFAULT_ENTRIES)))
     return {"entries": entries[:most], "omitted": len(entries[most:])}
 

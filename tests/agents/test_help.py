@@ -13,7 +13,6 @@ from click.testing import CliRunner
 from relay.cli import cli
 
 VERBS = cli.list_commands(click.Context(cli))
-WITHOUT_ARGUMENTS = ("check", "freeze", "init", "floor")
 
 
 def output(*args):
@@ -35,7 +34,7 @@ def test_every_verb_is_listed():
     assert [verb for verb in VERBS if f"\n  {verb} " not in output("--help")] == []
 
 
-@pytest.mark.parametrize("verb", [verb for verb in VERBS if verb not in WITHOUT_ARGUMENTS])
+@pytest.mark.parametrize("verb", VERBS)
 def test_a_verbs_help_has_an_example(verb):
     assert f"relay {verb}" in output(verb, "-h").partition("Example")[2]
 

@@ -63,3 +63,15 @@ def test_complete_puts_the_injected_clock_first_and_the_ambient_one_last(agent):
     assert (first["name"], first["replaces"], first["unsafe"]) == ("l.clock.Now", "time.Now", False)
     assert (last["name"], last["unsafe"]) == ("Now", True) and "l.clock.Now" in last["reason"]
     assert middle and not any(entry["unsafe"] for entry in middle)
+
+
+def test_an_assertion_lost_from_any_file_of_a_cell_fails(agent):
+    first = "internal/cells/memoryledger/doc.go"
+    agent.write(first, "package memoryledger\n")
+    result = agent.validate(LEDGER, "var _ seams.Ledger = (*MemoryLedger)(nil)", "")
+    assert result["verdict"] == "fail"
+    assert [(d["file"], d["code"]) for d in result["elsewhere"]] == [
+        (first, "go-conformance-assertion")
+    ]
+    deleted = agent.validate(BOOKING, others=[{"file": LEDGER, "delete": True}])
+    assert "go-conformance-assertion" in [d["code"] for d in deleted["elsewhere"]]

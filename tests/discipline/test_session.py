@@ -46,7 +46,7 @@ def ranked(discipline, file, body, *entries):
         for name, _, detail in (entry.partition(" ") for entry in entries)
     ]
     lines = go(body).split("\n")[:-1]
-    result = discipline.rank(file, {file: go(body) + "}"}, len(lines), len(lines[-1]), offered, "")
+    result = discipline.rank(file, {file: go(body) + "}"}, len(lines), len(lines[-1]), offered)
     assert all(("reason" in e) == e["unsafe"] and "unchecked" not in e for e in result)
     return [entry["name"] + "!" * entry["unsafe"] for entry in result]
 
@@ -92,7 +92,7 @@ def test_a_changed_policy_or_baseline_applies_to_the_next_call(discipline, tmp_p
     write_files(tmp_path, {"conform.toml": "[go]\ncell_dir = 'cells'"})
     assert "did you mean cells_dir?" in discipline.review(CELL, {}).skipped[0]["reason"]
     assert "did you mean" in discipline.scope(CELL, {})["skipped"][0]["reason"]
-    assert "did you mean" in discipline.rank(CELL, {}, 1, 0, [{"name": "x"}], "")[0]["unchecked"]
+    assert "did you mean" in discipline.rank(CELL, {}, 1, 0, [{"name": "x"}])[0]["unchecked"]
     (tmp_path / "conform.toml").unlink()
     assert seen() == ([], False)
 

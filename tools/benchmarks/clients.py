@@ -17,13 +17,16 @@ from relay.gopls import handshake
 from relay.settings import Settings
 from replay.framing import encode_frame
 from tools import toolchain
+from tools.benchmarks.workspaces import REPOSITORY
 
 RELAY = [sys.executable, "-m", "relay"]
 
 
 def environment(**variables: str) -> dict[str, str]:
     gopls = {"GO_AI_NATIVE_GOPLS": str(toolchain.find("gopls")), "GOPROXY": "off"}
-    return dict(os.environ) | gopls | variables
+    # Writing usage figures is part of what is timed, but they are not the user's.
+    state = {"XDG_STATE_HOME": str(REPOSITORY / "target/state")}
+    return dict(os.environ) | gopls | state | variables
 
 
 def resident_mb(pid: int, field: str = "VmRSS") -> float:
