@@ -27,6 +27,9 @@ class Explainer:
         line = transcript.entries[-1].line if transcript.entries else 1
         return f"{transcript.name} was cut off after line {line}"
 
+    def unanswered(self, request: Step) -> str:
+        return f"{request.method} has no recorded answer: {self.cut_off()}"
+
     def request(self, message: Message) -> str:
         method, params = str(message["method"]), essence(message, self._script.rules)
         nearest = self._nearest(REQUEST, method, params)

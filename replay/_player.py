@@ -138,10 +138,12 @@ class Player:
         step = self._matcher.request(key)
         if step is None:
             self._answer_ahead(key, live, message)
-        elif step.answer is None and self._cut_off and not self._script.was_abandoned(step):
-            text = f"{key[0]} has no recorded answer: {self._explain().cut_off()}"
+        elif step.answer is None and self._cut_off and key[0] == "shutdown":
             # Clients kill a server that is slow to shut down, and the recorder dies with it.
-            self._fail(live, text, Note if key[0] == "shutdown" else Problem)
+            # Replaying that silence would only make each test sit out the client's patience.
+            self._fail(live, self._explain().unanswered(step), Note)
+        elif step.answer is None and self._cut_off and not self._script.was_abandoned(step):
+            self._fail(live, self._explain().unanswered(step))
         else:
             self._reach = max(self._reach, (step.answer or step).index)
             for passed in self._passed.get(step.index, ()):

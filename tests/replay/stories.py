@@ -66,11 +66,15 @@ def answer_to(lines, method, nth=0):
     )
 
 
-def give_up_on_shutdown(lines):
-    """A spoiler: the client's patience ends before the answer, and it kills the server."""
-    request = line_of(lines, "shutdown")
+def give_up_on(lines, method):
+    """The client's patience ends before the answer, and it kills the server."""
+    request = line_of(lines, method)
     cancel = {"method": "$/cancelRequest", "params": {"id": request["message"]["id"]}}
     lines[lines.index(request) + 1 :] = [{"from": "client", "message": cancel}]
+
+
+def give_up_on_shutdown(lines):
+    give_up_on(lines, "shutdown")
 
 
 def kill_at_shutdown(lines):

@@ -165,15 +165,19 @@ def test_a_cancelled_answer_waits_for_the_cancellation(serve):
 
 
 def test_silence_that_the_recorded_client_met_is_replayed(serve, tmp_path):
-    editor = opened(serve(stories.spoiled("hover_and_edit", tmp_path, stories.give_up_on_shutdown)))
-    editor.change(EDITED)
-    editor.start("shutdown")
-    assert b'"id"' not in editor.process.communicate()[0]
-    assert editor.process.returncode == 0
+    def give_up(lines):
+        stories.give_up_on(lines, "textDocument/hover")
+
+    editor = serve(stories.spoiled("hover_and_edit", tmp_path, give_up)).begin()
+    editor.open()
+    editor.start("textDocument/hover", editor.at(stories.ON_GREETING))
+    rest, _ = editor.process.communicate()
+    assert (editor.process.returncode, b'"id"' in rest) == (0, False)
 
 
-def test_a_server_killed_while_it_shut_down_is_no_mismatch(serve, tmp_path):
-    editor = serve(stories.spoiled("hover_and_edit", tmp_path, stories.kill_at_shutdown))
+@pytest.mark.parametrize("spoil", [stories.give_up_on_shutdown, stories.kill_at_shutdown])
+def test_a_server_killed_while_it_shut_down_is_no_mismatch_and_no_wait(serve, tmp_path, spoil):
+    editor = serve(stories.spoiled("hover_and_edit", tmp_path, spoil))
     assert stories.hover_and_edit(editor)["status"] == 0
     assert "cut off" in editor.received[-1]["error"]["message"]
 

@@ -41,7 +41,8 @@ class Playback:
         """Play the session at `command`, by default `replay serve`. Return all that it wrote."""
         command = command or (REPLAY, "serve", self.transcript, "--root", ROOT)
         answered, writing, output = threading.Semaphore(0), threading.Lock(), bytearray()
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
+        with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=quiet) as server:
             stdin: Any = server.stdin
             stdout: Any = server.stdout
 
