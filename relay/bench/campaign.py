@@ -77,7 +77,8 @@ class _Campaign:
         kind, texts, wanted = self._draw()
         file, *others = texts
         scope = affected(self._packages, self._files[file])
-        before = [finding for package in scope for finding in self._findings[package.folder]]
+        # All of them: go vet repeats what it has cached about a package's dependencies.
+        before = [finding for findings in self._findings.values() for finding in findings]
         with self._built.written(texts):
             whole = self._judge(scope, texts)
         truth = whole.since(before)

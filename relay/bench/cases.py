@@ -97,7 +97,7 @@ def _disagreements(case: Case, modes: Mapping[str, Comparison]) -> Iterator[str]
         yield f"the known gap ({case.gap}) is now {first.outcome}; update the case"
     if not case.gap and first.outcome != "agree":
         yield f"{first.outcome}: {first.detail}"
-    if second and second.outcome != "agree" and not second.outcome == case.gap == "unknown":
+    if second and second.outcome != (case.gap if case.gap_with_confirm else "agree"):
         yield f"with confirm, {second.outcome}: {second.detail}"
 
 

@@ -29,6 +29,8 @@ class Case:
     build_red: bool
     # How the relay is known to disagree without `confirm`; empty where it agrees.
     gap: str = ""
+    # Whether it disagrees in that way with `confirm` too.
+    gap_with_confirm: bool = False
     # Whether the relay runs go for this edit even without `confirm`.
     asks_go: bool = False
     messages: tuple[str, ...] = ()
@@ -90,7 +92,7 @@ def _case(entry: Mapping[str, Any], corpus: Path, *, strict: bool) -> Case:
         return {"file": given["file"], **ways}
 
     expect = entry["expect"]
-    if "disagreement" in expect and not expect.get("known_gap"):
+    if expect.keys() & {"disagreement", "with_confirm_too"} and not expect.get("known_gap"):
         raise _fault(corpus, f"{entry['name']} names a disagreement but is no known_gap")
     others = [part(other) for other in entry.get("with", ())]
     known_gap = expect.get("known_gap", False)
@@ -100,6 +102,7 @@ def _case(entry: Mapping[str, Any], corpus: Path, *, strict: bool) -> Case:
         params=part(entry) | ({"with": others} if others else {}),
         build_red=expect["build_red"] or (known_gap and not strict),
         gap=expect.get("disagreement", "false_clean") if known_gap else "",
+        gap_with_confirm=expect.get("with_confirm_too", False),
         asks_go=expect.get("asks_go", False),
         messages=tuple(expect.get("oracle_message_contains", ())),
         conform_rules=tuple(expect.get("conform_rules", ())),

@@ -1,6 +1,7 @@
 """`relay bench`."""
 
 import json
+import signal
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -78,6 +79,7 @@ def bench(
     judged: list[Json] = []
     mutations: list[Json] = []
     complete = False
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         if loaded:
             _collect(judged, cases.run(loaded, root, env, confirm=confirm), len(loaded), "cases")

@@ -30,6 +30,7 @@ _HUGE_ARRAY = re.compile(
 _NAMELESS_INTERFACE = re.compile(r"(?:[^\w\s] ?|\(\w+ )interface ?\{\s*+\w++\s*?[;}\n]")
 _NEWER_BUILTIN = re.compile(r"(?:min|max|clear)\(")
 _OWN_BUILTIN = re.compile(r"\nfunc (?:min|max|clear)\b")
+_UNFINISHED_CALL = re.compile(r"(?ms)^([ \t]+)(?:go|defer) func\b[^\n]*\{$(?!.*?^\1\}\()")
 _PLAIN_FOLDER = re.compile(r"(?i)(?!(?:con|prn|aux|nul|com\d|lpt\d)\b)\w[\w.-]*(?<!\.)", re.ASCII)
 # What `go test` runs, and the one way in which each may be declared (as an outline has it).
 _TEST_FUNCTION = re.compile(r"func ((Test|Benchmark|Fuzz)(\w?)\w*) (.*)", re.DOTALL)
@@ -111,6 +112,8 @@ def _doubts(file: str, change: Change, tree: Tree) -> Iterator[str]:
     if _NEWER_BUILTIN.search(written) and any(map(_OWN_BUILTIN.search, siblings("_test.go"))):
         yield f"a test redefines min, max or clear, and gopls may judge {file} without its tests"
     old, new = outline(before), outline(after)
+    if new is None and _UNFINISHED_CALL.search(after):
+        yield f"gopls blames a go or defer statement where {file} breaks off inside it"
     if old is None or new is None or old.skeleton == new.skeleton:
         return
     if "//go:linkname" in after:

@@ -74,6 +74,7 @@ GAP = replace(RED, gap="false_clean")
         (GAP, UNDEFINED, [answer(), answer(NAME)], ""),
         (GAP, UNDEFINED, [answer(NAME)], "the known gap (false_clean) is now agree"),
         (GAP, UNDEFINED, [answer(), answer()], "with confirm, false_clean"),
+        (replace(GAP, gap_with_confirm=True), UNDEFINED, [answer(), answer()], ""),
         (replace(RED, messages=("absent",)), UNDEFINED, [answer(NAME)], "no diagnostic says"),
         (replace(GREEN, conform_rules=("r",)), CLEAN, [answer()], "no new finding of r"),
         (GREEN, CLEAN, [answer(rules=["r"])], "an unexpected finding of r"),
