@@ -39,7 +39,6 @@ MODULES = {
     "tools": [
         *(f"{_VENDORED}sync/{name}" for name in ("errgroup", "semaphore")),
         *(f"{_VENDORED}tools/internal/{name}" for name in ("diff", "diff/lcs", "moreiters")),
-        f"{_VENDORED}tools/container/intsets",
     ],
 }
 
