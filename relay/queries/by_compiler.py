@@ -12,6 +12,7 @@ from relay.queries.diagnostics import Diagnostic
 from relay.queries.judgement import Judgement, some
 from relay.source.constraints import Target, constraint, is_ignored_name, solve
 from relay.source.text import Position
+from relay.workspace.layout import Build
 from relay.workspace.paths import folder_of
 from relay.workspace.tree import Tree, is_module_file
 
@@ -36,13 +37,22 @@ def plan(
             impossible[file] = "go ignores a file whose name starts with _ or a dot"
         elif not builds:
             impossible[file] = "no go.mod stands in its folder or above it"
+        elif not tree.paths.absolute(builds[0].folder).is_dir():
+            impossible[file] = f"go cannot run until the folder {builds[0].folder} exists"
         elif target is None:
             impossible[file] = f"no build satisfies its constraint, {expression}"
         else:
-            for build in builds if wide else builds[:1]:
-                own = grouped.setdefault(Job(build, target, (), wide or is_module_file(file)), [])
+            for build in builds if wide or is_module_file(file) else builds[:1]:
+                job = Job(build, target, (), wide or is_module_file(file), _former(build, tree))
+                own = grouped.setdefault(job, [])
                 own += [file] if build == builds[0] and not is_module_file(file) else []
     return [replace(job, files=tuple(own)) for job, own in grouped.items()], impossible
+
+
+def _former(build: Build, tree: Tree) -> Build | None:
+    if build.work_file:
+        return None
+    return next((b for b in tree.layout.builds if b.work_file and build.folder in b.modules), None)
 
 
 def judge_by_compiler(
@@ -64,7 +74,8 @@ def judge_by_compiler(
         return
     if broken and not _adds_to(judgement, after):
         return
-    before = compiler.run(job, change.before, budget) if change.edited else after
+    earlier = replace(job, build=job.former or job.build)
+    before = compiler.run(earlier, change.before, budget) if change.edited else after
     found = attribute(after.diagnostics, before.diagnostics, change)
     found += _new_complaints(after, before, change) if not judgement.failed(change.file) else []
     judgement.add(found)

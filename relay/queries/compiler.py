@@ -17,6 +17,7 @@ from relay.source.constraints import Target, constraint
 from relay.source.text import Position, from_bytes, line_at
 from relay.workspace.layout import Build
 from relay.workspace.paths import folder_of
+from relay.workspace.shadow import shadow_work_file
 from relay.workspace.tree import Overlays, Tree
 
 # The compiler would follow these to another file and line; gopls does not.
@@ -38,6 +39,8 @@ class Job:
     target: Target
     files: tuple[str, ...]
     wide: bool
+    # The workspace that had this module before the change, where the change takes it out.
+    former: Build | None = None
 
 
 @dataclass
@@ -91,6 +94,10 @@ class _Run:
         self._outcome = Outcome()
         self._originals: dict[str, str] = {}
         self._flags = [f"-overlay={self._write_overlays()}"]
+        if work := job.build.work_file:
+            shadow = str(shadow_work_file(work, tree, overlays, self._scratch))
+            self._env = {**env, "GOWORK": shadow}
+            self._originals[shadow] = tree.paths.name(work)
         if job.target.tags:
             self._flags.append(f"-tags={','.join(sorted(job.target.tags))}")
 
@@ -98,7 +105,9 @@ class _Run:
         built, vetted = self._own_packages()
         steps = [("build", built, True), ("vet", vetted, True)]
         if self._job.wide:
-            everything = [self._pattern(module) + "/..." for module in self._job.build.modules]
+            # With no module at all, it is for go to say what is wrong.
+            modules = self._job.build.modules or [self._job.build.folder]
+            everything = [self._pattern(module) + "/..." for module in modules]
             # Nothing fails in the usual case, and then two commands say all that four would.
             passed = self._go("build", built + everything) and self._go("vet", vetted + everything)
             if passed or brief:

@@ -37,6 +37,7 @@ _TEST_FUNCTION = re.compile(r"func ((Test|Benchmark|Fuzz)(\w?)\w*) (.*)", re.DOT
 _TEST_SIGNATURE = r"\( (?:\w+ )?\* (?:\w+ \. )?{} (?:, )?\)(?: \( \))?(?: \{{.*)?"
 _EMBED = re.compile(r"(?m)^\s*//go:embed[ \t](.*)")
 _BODY_FROM_ELSEWHERE = re.compile(r"//go:(linkname|wasmimport)\b")
+_LINKED_NAME = re.compile(r"//go:linkname[ \t]+(\w+)")
 _MACHINES = {"x86_64": "amd64", "aarch64": "arm64", "i386": "386", "i686": "386", "armv7l": "arm"}
 
 
@@ -116,7 +117,8 @@ def _doubts(file: str, change: Change, tree: Tree) -> Iterator[str]:
         yield f"gopls blames a go or defer statement where {file} breaks off inside it"
     if old is None or new is None or old.skeleton == new.skeleton:
         return
-    if "//go:linkname" in after:
+    linked = {*_LINKED_NAME.findall(after)}
+    if linked and any(linked & {*line.split()} for line in {*old.skeleton} ^ {*new.skeleton}):
         yield f"gopls does not check that the //go:linkname directives of {file} still hold"
     if _without_body(old) != _without_body(new) and _has_assembly(file, change.after, tree):
         yield f"gopls does not check that assembly implements the functions of {file}"

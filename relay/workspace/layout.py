@@ -65,10 +65,14 @@ class Layout:
         modules = [inside(module, "go.mod") for build in self.builds for module in build.modules]
         layout = Layout(self._paths, {"GOWORK": self._gowork}, modules, texts)
         path = self._paths.absolute(file)
+        own, former = layout.affected_by([file]), self.affected_by([file])
         if path.name.startswith("go.work"):
             work = layout._work_build(path.parent)
-            return [work] if work else layout.builds
-        return layout.affected_by([file])
+            own = [work] if work else layout.builds
+            former = [build for build in self.builds if build.work_file == path]
+        # A new go.mod takes a folder out of its module, and an edit of go.work may drop a module.
+        left = [inside(module, "go.mod") for build in former for module in build.modules]
+        return list(dict.fromkeys(own + layout.affected_by(left)))
 
     def import_path(self, file: str) -> str | None:
         module = self.module_of(file)

@@ -1,8 +1,11 @@
 """What needs the real toolchain: `confirm`, module files, and files that gopls does not check."""
 
+import zipfile
+
 import pytest
 
-from tests.support.scenarios import fingerprint, places, skipped, write_files
+from relay import RelayError
+from tests.support.scenarios import fingerprint, on_both_channels, places, skipped, write_files
 
 CART = "cart/cart.go"
 LIB = "package lib\n\nconst N = 1\n"
@@ -35,9 +38,43 @@ def test_an_edit_of_go_mod_is_always_confirmed(agent):
     assert fingerprint(agent.root) == before
 
 
+def test_a_new_go_mod_takes_its_folder_out_of_the_module(agent):
+    go_mod = "module example.com/apart\n\ngo 1.24\n"
+    assert agent.validate("stock/go.mod", content=go_mod)["verdict"] == "fail"
+    assert agent.validate("cmd/go.mod", content=go_mod)["verdict"] == "fail"
+    agent.write("tools/lib.go", LIB)
+    assert agent.validate("tools/go.mod", content=go_mod)["verdict"] == "pass"
+    unwritten = agent.validate("later/go.mod", content=go_mod)
+    assert unwritten["verdict"] == "unknown"
+    assert "until the folder later exists" in unwritten["skipped"][0]["reason"]
+
+
+def test_a_linked_name_that_is_lost_fails(agent):
+    text = 'package cart\n\nimport _ "unsafe"\n\n//go:linkname hidden\n\nvar a int\n'
+    agent.write("cart/link.go", text + "\nfunc hidden() {}\n")
+    assert agent.validate("cart/link.go", "func hidden", "func shown")["verdict"] == "fail"
+
+
 def test_an_edit_of_go_work_is_always_confirmed(agent):
     assert agent.validate("go.work", content="go 1.24\n\nuse .\n")["verdict"] == "pass"
     assert agent.validate("go.work", content="go 1.24\n\nuse ./missing\n")["verdict"] == "fail"
+    assert places(agent.validate("go.work", content="go 1.24\n\nsue .\n")) == ["3"]
+    assert agent.validate("go.work", content="go 1.24\n")["verdict"] == "fail"
+
+
+def test_a_module_that_go_work_drops_must_still_build(agent):
+    write_files(agent.root, {"lib/go.mod": "module example.com/lib\n\ngo 1.24\n"})
+    write_files(agent.root, {"lib/lib.go": 'package lib\n\nimport _ "example.com/shop/cart"\n'})
+    agent.write("go.work", "go 1.24\n\nuse .\nuse ./lib\n")
+    assert agent.validate("go.work")["verdict"] == "pass"
+    assert places(agent.validate("go.work", "use ./lib\n", "")) == ["lib/lib.go:3"]
+
+
+@on_both_channels
+def test_a_broken_go_work_is_named(agent):
+    agent.write("go.work", "go 1.24\n\nuse .\nsue ./lib\n")
+    with pytest.raises(RelayError, match=r"\sgo\.work:4: unknown directive"):
+        agent.validate(CART)
 
 
 @pytest.mark.parametrize(
@@ -90,3 +127,24 @@ def test_go_never_rewrites_module_files(agent_at, shop, work):
         assert agent.validate("cart/lib.go", confirm=confirm)["verdict"] == "fail"
     agent.oracle.close()
     assert fingerprint(shop) == before
+
+
+@on_both_channels
+def test_go_never_adds_checksums_to_the_users_go_work_sum(agent_at, shop, tmp_path):
+    """The module comes from a proxy that is a folder, and no go.sum knows it."""
+    published = tmp_path / "proxy/example.com/lib/@v"
+    go_mod = "module example.com/lib\n"
+    write_files(published, {"v1.0.0.mod": go_mod, "v1.0.0.info": '{"Version":"v1.0.0"}'})
+    with zipfile.ZipFile(published / "v1.0.0.zip", "w") as archive:
+        archive.writestr("example.com/lib@v1.0.0/go.mod", go_mod)
+        archive.writestr("example.com/lib@v1.0.0/lib.go", LIB)
+    with (shop / "go.mod").open("a") as file:
+        file.write("\nrequire example.com/lib v1.0.0\n")
+    user = 'package cart\n\nimport "example.com/lib"\n\nvar _ = lib.N\n'
+    write_files(shop, {"go.work": "go 1.24\n\nuse .\n", "cart/lib.go": user})
+    before = fingerprint(shop)
+    go = {"GOPROXY": (tmp_path / "proxy").as_uri(), "GOSUMDB": "off", "GOFLAGS": "-modcacherw"}
+    agent = agent_at(shop, GOMODCACHE=str(tmp_path / "modules"), **go)
+    for confirm in (False, True):
+        assert agent.validate("cart/lib.go", confirm=confirm)["verdict"] == "pass"
+        assert fingerprint(shop) == before
