@@ -19,20 +19,29 @@ def drift(fresh: Path, kept: Path, *, complete: bool) -> Iterator[tuple[Path, li
 
     Where `fresh` is `complete`, a kept transcript that it lacks has lost its scenario.
     """
-    recorded = {path.relative_to(fresh) for path in fresh.rglob("*.jsonl")}
+    recorded = _recordings(fresh)
     for name in sorted(recorded):
         if not (kept / name).is_file():
             yield name, ["it is new"]
             continue
-        try:
-            differences = replay.diff_transcripts(kept / name, fresh / name)
-        except replay.ReplayError as error:
-            differences = [str(error)]
-        if differences:
+        if differences := _differences(kept / name, fresh / name):
             yield name, differences
     if complete:
-        for name in sorted({path.relative_to(kept) for path in kept.rglob("*.jsonl")} - recorded):
+        for name in sorted(_recordings(kept) - recorded):
             yield name, ["no scenario records it"]
+
+
+def _recordings(folder: Path) -> set[Path]:
+    return {path.relative_to(folder) for path in folder.rglob("*.json*")}
+
+
+def _differences(old: Path, new: Path) -> list[str]:
+    if old.suffix == ".json":  # the answers of go, which hold no timings
+        return [] if old.read_bytes() == new.read_bytes() else ["go answers differently"]
+    try:
+        return replay.diff_transcripts(old, new)
+    except replay.ReplayError as error:
+        return [str(error)]
 
 
 @click.command()

@@ -53,6 +53,9 @@ class Session:
         self._published: Reports = {}
         self._published_versions: dict[str, int] = {}
         self._failed_pass = ""
+        # Any news but a `didChange` makes gopls schedule a pass, which our settings put off for
+        # good. The next news cancels it; `shutdown` would wait for it.
+        self._pass_is_due = False
         self._progress: dict[object, str] = {}
         self._loaded = Call("loading the workspace")
         self.load_error = ""
@@ -94,7 +97,12 @@ class Session:
 
     def close(self, budget: Budget | None = None) -> None:
         """End gopls: politely within a budget, or at once without one."""
+        if self._pass_is_due and not self._documents:
+            budget = None
         if budget and self.alive:
+            if self._pass_is_due:
+                file = min(self._documents)
+                self._change(file, self._documents[file][1])
             with contextlib.suppress(RelayError, RefusedError):
                 self._connection.wait(self._connection.request("shutdown"), budget)
                 self._connection.notify("exit")
@@ -103,6 +111,7 @@ class Session:
     def disk_changed(self, changes: Mapping[str, Happened]) -> None:
         events = [{"uri": self._uri(f), "type": _FILE_EVENT[what]} for f, what in changes.items()]
         self._connection.notify("workspace/didChangeWatchedFiles", {"changes": events})
+        self._pass_is_due = True
 
     @property
     def held(self) -> dict[str, str]:
@@ -115,25 +124,16 @@ class Session:
     def hold(self, texts: Mapping[str, str]) -> None:
         """Make these the open documents, sending only how they differ from the ones open now."""
         for file, text in sorted(texts.items()):
-            _, old = self._documents.get(file, (0, None))
-            if old == text:
-                continue
-            self._version += 1
-            self._documents[file] = (self._version, text)
-            document = {"uri": self._uri(file), "version": self._version}
-            if old is None:
-                document |= {"languageId": "go", "text": printable(text)}
+            if file not in self._documents:
+                document = self._revise(file, text) | {"languageId": "go", "text": printable(text)}
                 self._connection.notify("textDocument/didOpen", {"textDocument": document})
-            else:
-                start, end, inserted = difference(old, text)
-                span = {"start": _lsp_position(old, start), "end": _lsp_position(old, end)}
-                changes = [{"range": span, "text": printable(inserted)}]
-                self._connection.notify(
-                    "textDocument/didChange", {"textDocument": document, "contentChanges": changes}
-                )
+                self._pass_is_due = True
+            elif text != self._documents[file][1]:
+                self._change(file, text)
         for file in sorted(self._documents.keys() - texts.keys()):
             del self._documents[file]
             self._connection.notify("textDocument/didClose", self._document(file))
+            self._pass_is_due = True
 
     def pull(self, files: Collection[str], budget: Budget) -> Answer:
         """The diagnostics of these files alone. Each reply is its own barrier."""
@@ -181,6 +181,20 @@ class Session:
 
     def name(self, uri: str) -> str:
         return self._paths.name(from_uri(uri))
+
+    def _change(self, file: str, text: str) -> None:
+        old = self._documents[file][1]
+        start, end, inserted = difference(old, text)
+        span = {"start": _lsp_position(old, start), "end": _lsp_position(old, end)}
+        changes = [{"range": span, "text": printable(inserted)}]
+        params = {"textDocument": self._revise(file, text), "contentChanges": changes}
+        self._connection.notify("textDocument/didChange", params)
+        self._pass_is_due = False
+
+    def _revise(self, file: str, text: str) -> dict[str, Any]:
+        self._version += 1
+        self._documents[file] = (self._version, text)
+        return {"uri": self._uri(file), "version": self._version}
 
     def _ask_for_packages(self, files: Collection[str]) -> dict[str, Call]:
         # The cheapest command of every version that fails on a file with no package.

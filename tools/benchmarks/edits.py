@@ -46,6 +46,11 @@ class Subject:
         at = self.function.end()
         return f"{self.text[:at]}\t{statement.format(secrets.randbits(62))}\n{self.text[at:]}"
 
+    def compatible_edit(self, function: str) -> str:
+        """The text with a variadic parameter added to a function, which breaks no caller."""
+        extra = f", p{secrets.token_hex(6)} ...int"
+        return re.sub(rf"(?m)^func {function}\([^)]*", lambda found: found[0] + extra, self.text)
+
     def signature_edit(self, function: str) -> str:
         """The text with one more parameter, of a name that is new each time, on a function."""
         return self.text.replace(

@@ -56,9 +56,14 @@ def _workspace(
         ]
         for file, function in signatures.items():
             subject = Subject.read(root, file)
-            ours, base = _signature(subject, function, relay, written, rounds // 3 + 1)
-            name = f"{size}: signature of `{function}` / write + `go build ./...`"
-            rows.append(faster(name, ours, base, 15 if size == "large" else None))
+            for breaks in (True, False):
+                each = _signature(subject, function, relay, bare, written, rounds // 5, breaks)
+                name = f"{size}: `{function}`, callers {'broken' if breaks else 'intact'}"
+                least = 15 if size == "large" else None
+                rows += [
+                    faster(f"{name} / write + `go build ./...`", each["relay"], each["go"], least),
+                    at_most("the same / bare client", each["relay"], each["bare"], None),
+                ]
         memory = resident_mb(relay.child.process.pid, "VmHWM")
     return [
         *rows,
@@ -107,18 +112,28 @@ def _toolchain(subject: Subject, root: Path, rounds: int) -> dict[str, list[floa
 
 
 def _signature(
-    subject: Subject, function: str, relay: Relay, written: Path, rounds: int
-) -> tuple[list[float], list[float]]:
+    subject: Subject,
+    function: str,
+    relay: Relay,
+    bare: Bare,
+    written: Path,
+    rounds: int,
+    breaks: bool,
+) -> dict[str, list[float]]:
+    """go stops at the first packages that break, but rebuilds all dependents where none does."""
+    file, edit = subject.file, subject.signature_edit if breaks else subject.compatible_edit
+
     def build() -> None:
-        (written / subject.file).write_text(subject.signature_edit(function), encoding="utf-8")
-        go(written, "build", "./...", succeeds=False)
+        (written / file).write_text(edit(function), encoding="utf-8")
+        go(written, "build", "./...", succeeds=not breaks)
 
     def validate() -> None:
-        relay.expect("fail", file=subject.file, content=subject.signature_edit(function))
+        relay.expect("fail" if breaks else "pass", file=file, content=edit(function))
 
-    times = race({"relay": validate, "go": build}, rounds)
-    (written / subject.file).write_text(subject.text, encoding="utf-8")
-    return times["relay"], times["go"]
+    contestants = {"relay": validate, "bare": lambda: bare.sweep(file, edit(function)), "go": build}
+    times = race(contestants, max(1, rounds))
+    (written / file).write_text(subject.text, encoding="utf-8")
+    return times
 
 
 def _over_packages(

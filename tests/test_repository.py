@@ -1,0 +1,111 @@
+"""What holds for the repository as a whole."""
+
+import ast
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from jsonschema import Draft202012Validator
+
+import replay
+from relay import schema
+from tests.conftest import TRANSCRIPTS
+from tools.recorder import drift
+
+REPOSITORY = Path(__file__).parents[1]
+DOCS = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+
+# From the top down. A part may import only from its own layer and those below.
+LAYERS = [
+    "tools",
+    "relay.__main__ relay.cli relay.quick relay.resident relay.hook relay.hosts relay.doctor",
+    "relay.floor relay.bench relay.doors relay.usage relay.recording",
+    "relay.oracle",
+    "relay.queries",
+    "relay.discipline relay.gopls",
+    "relay.workspace",
+    "relay.source relay.schema",
+    "go_extract",
+    "replay",
+]
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def layer(module):
+    for depth, parts in enumerate(LAYERS):
+        if any(f"{module}.".startswith(f"{part}.") for part in parts.split()):
+            return depth
+    return None
+
+
+def test_imports_point_down():
+    upward = []
+    for package in ("relay", "replay", "go_extract"):
+        for path in (REPOSITORY / package).rglob("*.py"):
+            module = ".".join(path.relative_to(REPOSITORY).with_suffix("").parts)
+            for target in imports(path):
+                own, other = layer(module), layer(target)
+                climbs = None not in (own, other) and other < own
+                if climbs or (package != "relay" and target.startswith(("relay.", "tests."))):
+                    upward.append((module, target))
+    assert upward == []
+
+
+@pytest.mark.parametrize("document", ["request", "response"])
+def test_the_schemas_are_valid_and_the_reference_names_every_field(document):
+    reference = (REPOSITORY / "docs/protocol.md").read_text(encoding="utf-8")
+    missing = set()
+    for name, definition in schema.definitions(document).items():
+        Draft202012Validator.check_schema(schema.inlined(document, name))
+        if name in (*schema.OPS, "envelope", "diagnostic"):
+            fields = definition.get("properties", ())
+            missing |= {field for field in fields if not re.search(rf"[`\"]{field}\b", reference)}
+    assert missing == set()
+
+
+def test_no_transcript_holds_a_path_of_the_machine_that_recorded_it():
+    leak = re.compile(r"/(root|home|Users|tmp|usr/local)/")
+    paths = sorted(TRANSCRIPTS.rglob("*.jsonl"))
+    assert paths
+    assert [path for path in paths if leak.search(path.read_text(encoding="utf-8"))] == []
+    assert [path for path in paths if not replay.read_transcript(path).entries] == []
+
+
+def test_gopls_ends_by_itself_in_the_core_scenarios():
+    """It would not answer `shutdown` while a diagnostics pass is scheduled."""
+    paths = [*TRANSCRIPTS.glob("gopls-*/*/clean.jsonl"), *TRANSCRIPTS.glob("gopls-*/*/type.jsonl")]
+    endings = [replay.read_transcript(path).entries[-1] for path in paths]
+    assert [(entry.kind, entry.body) for entry in endings] == [("exit", 0)] * 10
+
+
+def test_drift_is_a_change_of_meaning_or_of_the_set_of_scenarios(tmp_path):
+    pull = TRANSCRIPTS / "gopls-v0.23.0/pull"
+    folders = {
+        "fresh": {"same": "clean", "changed": "type_error", "new": "clean"},
+        "kept": {"same": "clean", "changed": "clean", "lost": "clean"},
+    }
+    for folder, names in folders.items():
+        (tmp_path / folder).mkdir()
+        for name, scenario in names.items():
+            shutil.copy(pull / f"{scenario}.jsonl", tmp_path / folder / f"{name}.jsonl")
+
+    def drifted(complete):
+        found = drift(tmp_path / "fresh", tmp_path / "kept", complete=complete)
+        return [name.stem for name, _ in found]
+
+    assert (drifted(False), drifted(True)) == (["changed", "new"], ["changed", "new", "lost"])
+
+
+@pytest.mark.parametrize("page", DOCS, ids=lambda page: page.name)
+def test_every_link_in_the_docs_leads_somewhere(page):
+    text = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"))
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", text)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
