@@ -164,7 +164,8 @@ class _Reading:
     def _read_publish(self, step: Step) -> Iterator[tuple[object, _Fact]]:
         params = essence(step.entry.body, self._script.rules)
         uri, found = percent_decode(str(dig(params, "uri"))), dig(params, "diagnostics") or []
-        self._published[uri] = _as_set(found)
+        timely = [one for one in found if not self._profile.is_untimely(one)]
+        self._published[uri] = _as_set(timely)
         version, current = dig(params, "version"), self._versions.get(uri)
         if self._pushes and (version is None or current is None or version == current):
             fact = _Fact(f"what is published for {uri}", step, _as_set(found), optional=True)

@@ -73,6 +73,10 @@ class GoplsProfile(Profile):
     def is_barrier(self, request: Message) -> bool:
         return bool(dig(request, "params", "command") == "gopls.diagnose_files")
 
+    def is_untimely(self, diagnostic: Json) -> bool:
+        # The note on an open file that is in no build.
+        return bool(dig(diagnostic, "source") == "go list" and dig(diagnostic, "severity") != 1)
+
 
 def _go_env() -> dict[str, str]:
     try:

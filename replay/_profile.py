@@ -32,6 +32,10 @@ class Profile:
         """Whether the server publishes all diagnostics before it answers this request."""
         return False
 
+    def is_untimely(self, diagnostic: Json) -> bool:
+        """Whether the server publishes this diagnostic when it likes, barrier or none."""
+        return False
+
 
 def profile_named(name: Json) -> Profile:
     if name == "gopls":

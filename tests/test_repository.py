@@ -79,11 +79,12 @@ def test_no_transcript_holds_a_path_of_the_machine_that_recorded_it():
     assert [path for path in paths if not replay.read_transcript(path).entries] == []
 
 
-def test_gopls_ends_by_itself_in_the_core_scenarios():
+def test_gopls_ends_by_itself_in_every_scenario():
     """It would not answer `shutdown` while a diagnostics pass is scheduled."""
-    paths = [*TRANSCRIPTS.glob("gopls-*/*/clean.jsonl"), *TRANSCRIPTS.glob("gopls-*/*/type.jsonl")]
-    endings = [replay.read_transcript(path).entries[-1] for path in paths]
-    assert [(entry.kind, entry.body) for entry in endings] == [("exit", 0)] * 10
+    paths = list(TRANSCRIPTS.glob("gopls-*/*/*.jsonl"))
+    endings = {path: replay.read_transcript(path).entries[-1] for path in paths}
+    assert paths
+    assert [path for path, last in endings.items() if (last.kind, last.body) != ("exit", 0)] == []
 
 
 def test_drift_is_a_change_of_meaning_or_of_the_set_of_scenarios(tmp_path):

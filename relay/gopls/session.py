@@ -97,10 +97,10 @@ class Session:
 
     def close(self, budget: Budget | None = None) -> None:
         """End gopls: politely within a budget, or at once without one."""
-        if self._pass_is_due and not self._documents:
-            budget = None
         if budget and self.alive:
             if self._pass_is_due:
+                if not self._documents:
+                    self._open("relay.txt", "", "plaintext")
                 file = min(self._documents)
                 self._change(file, self._documents[file][1])
             with contextlib.suppress(RelayError, RefusedError):
@@ -125,9 +125,7 @@ class Session:
         """Make these the open documents, sending only how they differ from the ones open now."""
         for file, text in sorted(texts.items()):
             if file not in self._documents:
-                document = self._revise(file, text) | {"languageId": "go", "text": printable(text)}
-                self._connection.notify("textDocument/didOpen", {"textDocument": document})
-                self._pass_is_due = True
+                self._open(file, text, "go")
             elif text != self._documents[file][1]:
                 self._change(file, text)
         for file in sorted(self._documents.keys() - texts.keys()):
@@ -181,6 +179,11 @@ class Session:
 
     def name(self, uri: str) -> str:
         return self._paths.name(from_uri(uri))
+
+    def _open(self, file: str, text: str, language: str) -> None:
+        document = self._revise(file, text) | {"languageId": language, "text": printable(text)}
+        self._connection.notify("textDocument/didOpen", {"textDocument": document})
+        self._pass_is_due = True
 
     def _change(self, file: str, text: str) -> None:
         old = self._documents[file][1]

@@ -128,3 +128,17 @@ def test_the_command():
     )
     assert (same.returncode, same.stdout, same.stderr) == (0, "", "no differences\n")
     assert different.returncode == 1 and f"not in {other}" in different.stdout
+
+
+def test_a_note_that_gopls_publishes_when_it_likes_is_no_difference(differences):
+    def spoil(severity):
+        def add_a_note(lines):
+            for line in lines[1:]:
+                if line.get("message", {}).get("method") == PUBLISH:
+                    note = {"source": "go list", "severity": severity, "message": "No packages"}
+                    line["message"]["params"]["diagnostics"].append(note)
+
+        return add_a_note
+
+    assert differences("tour", spoil(severity=2)) == []
+    assert differences("tour", spoil(severity=1)) != []
