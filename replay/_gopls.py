@@ -13,7 +13,6 @@ from ._transcript import CLIENT, SERVER, Entry
 from ._types import Json, Message
 
 _FOLDERS = ("GOROOT", "GOMODCACHE", "GOPATH", "GOCACHE")
-_PUBLIC_PROXY = "proxy.golang.org"
 _ROUTINE_REQUESTS = (
     "window/workDoneProgress/create",
     "workspace/configuration",
@@ -33,7 +32,7 @@ class GoplsProfile(Profile):
         env = _go_env()
         for proxy in env.get("GOPROXY", "").replace("|", ",").split(","):
             url = urlsplit(proxy)
-            if url.hostname and url.hostname != _PUBLIC_PROXY:
+            if url.hostname:
                 host = url.netloc.rpartition("@")[2]
                 self._proxies += [url.netloc + url.path.rstrip("/"), host + url.path.rstrip("/")]
                 self._proxies += [host, *([url.hostname] if "." in url.hostname else [])]
