@@ -25,6 +25,7 @@ def pytest_addoption(parser):
         help="what stands behind a scenario: its transcript, the real server, or the recorder",
     )
     parser.addoption("--transcripts", type=Path, default=TRANSCRIPTS, help="transcript folder")
+    parser.addoption("--makers", type=Path, help="a file in which to list each transcript's test")
 
 
 def pytest_ignore_collect(collection_path, config):

@@ -11,7 +11,7 @@ from jsonschema import Draft202012Validator
 import replay
 from relay import schema
 from tests.conftest import TRANSCRIPTS
-from tools.recorder import drift
+from tools.recorder import drift, lasting
 
 REPOSITORY = Path(__file__).parents[1]
 DOCS = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
@@ -103,6 +103,26 @@ def test_drift_is_a_change_of_meaning_or_of_the_set_of_scenarios(tmp_path):
         return [name.stem for name, _ in found]
 
     assert (drifted(False), drifted(True)) == (["changed", "new"], ["changed", "new", "lost"])
+
+
+def test_a_drift_that_a_later_recording_undoes_was_chance(tmp_path):
+    pull, chance, real = TRANSCRIPTS / "gopls-v0.23.0/pull", Path("a.jsonl"), Path("b.jsonl")
+    asked = []
+
+    def folder(name, scenarios):
+        (tmp_path / name).mkdir()
+        for file, scenario in scenarios.items():
+            shutil.copy(pull / f"{scenario}.jsonl", tmp_path / name / file)
+        return tmp_path / name
+
+    def again(names):
+        asked.append(names)
+        second = {chance: "clean"} if len(asked) == 2 else {}
+        return folder(str(len(asked)), dict.fromkeys(names, "type_error") | second)
+
+    kept = folder("kept", {chance: "clean", real: "clean"})
+    assert lasting([chance, real, Path("new.jsonl")], kept, again) == {real, Path("new.jsonl")}
+    assert asked == [{chance, real}, {chance, real}, {real}, {real}]
 
 
 @pytest.mark.parametrize("page", DOCS, ids=lambda page: page.name)

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 import click
@@ -12,6 +12,8 @@ import click
 import replay
 
 REPOSITORY = Path(__file__).parents[1]
+_MORE_TRIES = 4
+_MOST_BY_CHANCE = 10
 
 
 def drift(fresh: Path, kept: Path, *, complete: bool) -> Iterator[tuple[Path, list[str]]]:
@@ -29,6 +31,34 @@ def drift(fresh: Path, kept: Path, *, complete: bool) -> Iterator[tuple[Path, li
     if complete:
         for name in sorted(_recordings(kept) - recorded):
             yield name, ["no scenario records it"]
+
+
+def lasting(drifted: Collection[Path], kept: Path, again: Callable[[set[Path]], Path]) -> set[Path]:
+    """Those of the drifted transcripts that no further recording reproduces.
+
+    gopls has races of its own, so a scenario can have more than one true recording. `again`
+    records the given ones, and returns the folder that they are in.
+    """
+    left = set(drifted)
+    for _ in range(_MORE_TRIES):
+        doubtful = left & _recordings(kept)
+        if not 0 < len(doubtful) <= _MOST_BY_CHANCE:
+            break
+        fresh = again(doubtful)
+        left -= {n for n in doubtful & _recordings(fresh) if not _differences(kept / n, fresh / n)}
+    return left
+
+
+def _record(fresh: Path, *selection: str) -> dict[Path, str]:
+    """Run scenarios under the recorder. Returns the test that made each transcript."""
+    makers = fresh.with_suffix(".makers")
+    makers.touch()
+    command = [sys.executable, "-m", "pytest", "-n", "auto", "--backend=record"]
+    command += [f"--transcripts={fresh}", f"--makers={makers}", *selection]
+    if subprocess.run(command, cwd=REPOSITORY, check=False).returncode:
+        raise click.ClickException("a scenario failed, or none has that name; nothing written")
+    lines = (line.split("\t") for line in makers.read_text(encoding="utf-8").splitlines())
+    return {Path(name): test for name, test in lines}
 
 
 def _recordings(folder: Path) -> set[Path]:
@@ -54,13 +84,18 @@ def main(names: tuple[str, ...], check: bool) -> None:
     """
     kept = REPOSITORY / "transcripts"
     with tempfile.TemporaryDirectory() as folder:
-        fresh = Path(folder)
-        command = [sys.executable, "-m", "pytest", "-n", "auto", "--backend=record"]
-        command += [f"--transcripts={fresh}", "-k", " or ".join(names)]
-        if subprocess.run(command, cwd=REPOSITORY, check=False).returncode:
-            raise click.ClickException("a scenario failed, or none has that name; nothing written")
-        drifted = list(drift(fresh, kept, complete=not names))
-        for name, differences in drifted:
+        fresh = Path(folder, "first")
+        makers = _record(fresh, "-k", " or ".join(names))
+
+        def again(transcripts: set[Path]) -> Path:
+            other = Path(tempfile.mkdtemp(dir=folder))
+            _record(other, *{makers[name] for name in transcripts})
+            return other
+
+        drifted = dict(drift(fresh, kept, complete=not names))
+        for name in (drifted.keys() & makers) - lasting(drifted.keys() & makers, kept, again):
+            del drifted[name]
+        for name, differences in drifted.items():
             click.echo("\n  ".join([f"transcripts/{name.as_posix()}:", *differences[:3]]))
             if check:
                 continue

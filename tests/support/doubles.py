@@ -25,6 +25,9 @@ def double(request, tmp_path_factory):
         transcript = request.config.getoption("--transcripts") / folder / f"{scenario}.jsonl"
         if backend == "replay" and not transcript.is_file():
             pytest.fail(f"{transcript} is missing; run: tools/record {request.node.originalname}")
+        if makers := request.config.getoption("--makers"):
+            with makers.open("a", encoding="utf-8") as listing:
+                listing.write(f"{folder}/{transcript.name}\t{request.node.nodeid}\n")
         shim = replay.write_shim(
             tmp_path_factory.mktemp("bin") / "server",
             transcript,
