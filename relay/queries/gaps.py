@@ -137,14 +137,14 @@ def uses_cgo(text: str | None) -> bool:
 def left_out(change: Change, tree: Tree, home: Target) -> list[str]:
     """The files of other builds that use a changed package, and so may be broken unseen."""
     folders = {folder_of(file) for file in change.edited}
-    imports = [f'"{tree.layout.import_path(file)}"' for file in change.edited]
+    imports = {tree.layout.import_path(file) for file in change.edited}
     return sorted(
         file
-        for file, expression in tree.constrained().items()
-        if file not in change.named
+        for file, (expression, imported) in tree.constrained().items()
+        if (folder_of(file) in folders or imports & imported)
+        and file not in change.named
         and expression != "(ignore)"
         and not satisfied(expression, home)
-        and (folder_of(file) in folders or any(i in (tree.text(file) or "") for i in imports))
     )
 
 

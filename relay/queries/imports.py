@@ -5,15 +5,12 @@ package whose import was broken has lost that link, so gopls may go on reporting
 is repaired. Such a leftover would pass for an error that was there before, and hide a real one.
 """
 
-import re
 from collections.abc import Iterable, Mapping
 
 from relay.queries.diagnostics import Diagnostic
 from relay.source.constraints import constraint
-from relay.source.outline import outline
+from relay.source.outline import head, outline
 from relay.workspace.paths import folder_of
-
-_FIRST_DECLARATION = re.compile(r"\n(?:func|type|var|const)\b")
 
 
 def is_broken_import(found: Diagnostic) -> bool:
@@ -50,10 +47,12 @@ def _alters(file: str, old: str | None, new: str | None) -> bool:
     """Whether an edit changes the file's existence, package, imports or build constraint."""
     if old is None or new is None:
         return old != new
-    headers = [_FIRST_DECLARATION.split(text, maxsplit=1)[0] + "\n" for text in (old, new)]
+    headers = [head(old), head(new)]
     return headers[0] != headers[1] and _links(file, headers[0]) != _links(file, headers[1])
 
 
 def _links(file: str, header: str) -> object:
     top = outline(header)
-    return (top.package, set(top.imports), constraint(file, header)) if top else header
+    if top is None or not top.package:
+        return header
+    return top.package, set(top.imports), constraint(file, header)

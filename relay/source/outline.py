@@ -14,6 +14,10 @@ _TOKEN = re.compile(rf"[ \t\r]*+(?:({_COMMENT})|({_LITERAL}|\w++|\.\.\.|/\*|.))"
 _NEXT_BRACE = re.compile(
     rf"""(?:[^{{}}"'`/]++|{_COMMENT}|{_LITERAL}|/(?!\*))*+([{{}}])""", re.DOTALL
 )
+_HEAD = re.compile(
+    rf"""(?:{_COMMENT}|{_LITERAL}|(?!(?:func|type|var|const)\b)\w++|[^\w"'`/]++)*+""", re.DOTALL
+)
+_QUOTED = re.compile(rf"{_COMMENT}|({_LITERAL})", re.DOTALL)
 _NEVER_LAST = {"chan", "const", "func", "import", "interface", "map", "package", "struct"}
 _NEVER_LAST |= {"type", "var"}
 _CUT = "\n}\n"
@@ -69,6 +73,16 @@ def outline(text: str) -> Outline | None:
             for name, offset, has_body in part.functions
         ),
     )
+
+
+def head(text: str) -> str:
+    """The text up to its first declaration that is not an import."""
+    return text[: _HEAD.match(text).end()]  # type: ignore[union-attr]  # it matches ""
+
+
+def imports_of(text: str) -> frozenset[str]:
+    """The import paths, at a cost that does not grow with the rest of the file."""
+    return frozenset(quoted[1:-1] for quoted in _QUOTED.findall(head(text)) if quoted)
 
 
 def same_outside_bodies(old: str | None, new: str | None) -> bool:

@@ -3,9 +3,11 @@
 import posixpath
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from relay.errors import RelayError
 from relay.source import constraints
+from relay.source.outline import imports_of
 from relay.source.text import decode
 from relay.workspace.layout import Build, Layout
 from relay.workspace.paths import Paths, folder_of
@@ -19,6 +21,11 @@ MODULE_FILES = ("go.mod", "go.work", "go.sum", "go.work.sum")
 _TEXTS_KEPT = 64
 
 
+class Constrained(NamedTuple):
+    expression: str
+    imports: frozenset[str]
+
+
 def is_module_file(file: str) -> bool:
     return posixpath.basename(file) in MODULE_FILES
 
@@ -28,7 +35,7 @@ class Tree:
         self.paths = Paths(root)
         self._env = env
         self._texts: dict[str, str | None] = {}
-        self._constraints: dict[str, str] | None = None
+        self._constraints: dict[str, Constrained] | None = None
         self._anchors: dict[Build, str | None] = {}
         self._watcher = Watcher(use_events=use_events)
         self._watcher.cover([str(self.paths.root)], [])
@@ -107,19 +114,19 @@ class Tree:
             self._anchors[build] = next(plain, None)
         return self._anchors[build]
 
-    def constrained(self) -> Mapping[str, str]:
-        """Each Go file on disk that has a build constraint, with that constraint."""
+    def constrained(self) -> Mapping[str, Constrained]:
+        """Each Go file on disk that has a build constraint."""
         if self._constraints is None:
             self._constraints = {}
             for file in self._go_files():
                 self._note_constraint(self._constraints, file)
         return self._constraints
 
-    def _note_constraint(self, table: dict[str, str], file: str) -> None:
+    def _note_constraint(self, table: dict[str, Constrained], file: str) -> None:
         text = self._quiet_text(file)
         expression = constraints.constraint(file, text) if text else ""
         if expression and self.is_built(file):
-            table[file] = expression
+            table[file] = Constrained(expression, imports_of(text))
         else:
             table.pop(file, None)
 

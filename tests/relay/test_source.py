@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from relay.source import modfile
 from relay.source.constraints import Target, constraint, satisfied, solve
-from relay.source.outline import outline, same_outside_bodies
+from relay.source.outline import imports_of, outline, same_outside_bodies
 from relay.source.text import decode, difference, from_bytes, from_utf16, line_at, to_utf16
 
 TEXT = st.text("ab\né😀店\u2028\f", max_size=30)
@@ -142,3 +142,15 @@ def test_go_mod_and_go_work_as_people_write_them():
     assert modfile.used_folders(moved)[1] == "C:\\my é\\./b c"
     assert modfile.replacement_folders(moved)[1] == "C:\\my é\\./w"
     assert (moved.count("\n"), "y => z v1.0.0" in moved) == (text.count("\n"), True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'package p\n\nimport (\n\t"a/b"\n\tvariant "c" // not "d"\n)\n\nvar s = "e"\n',
+        '/*\nfunc in a comment, and "d"\n*/\npackage types\nimport `a/b`\nimport _ "c"\n',
+        'package p; import "a/b"; import . "c"; func f() { _ = "e"',
+    ],
+)
+def test_imports_are_read_from_the_head_of_a_file_alone(text):
+    assert imports_of(text) == {"a/b", "c"}
