@@ -79,6 +79,7 @@ def _agent_lsp(server: Mcp, edit: Edit) -> str:
 class Score:
     times: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     right: Counter[str] = field(default_factory=Counter)
+    far_callers: int = 0  # answers that name a broken call from another package
     sent: list[int] = field(default_factory=list)
     received: list[int] = field(default_factory=list)
     tool_list: int = 0
@@ -108,7 +109,7 @@ def _play(name: str, ask: Callable[[Mcp, Edit], str], clean: str, rounds: int) -
         server.request("tools/list", {})
         score.tool_list = server.received
         for file, function in LARGE_SIGNATURES.items():
-            subject = Subject.read(server.root, file)
+            subject, package = Subject.read(server.root, file), file.split("/")[-2]
             for kind in KINDS:
                 for number in range(-2, rounds):  # two warm up
                     edit, elapsed = Edit.make(kind, subject, function), stopwatch()
@@ -116,9 +117,10 @@ def _play(name: str, ask: Callable[[Mcp, Edit], str], clean: str, rounds: int) -
                     if number >= 0:
                         score.times[kind].append(elapsed())
                         score.right[kind] += (edit.telltale or clean) in answer
+                        score.far_callers += f"in call to {package}.{function}" in answer
                         score.sent.append(server.sent)
                         score.received.append(server.received)
-            (server.root / file).write_text(subject.text, encoding="utf-8")
+            ask(server, Edit(subject, subject.function.end(), "", None))  # undoes what was written
         score.memory = resident_mb(server.child.process.pid, "VmHWM")
     return score
 
@@ -154,12 +156,18 @@ def run(quick: bool) -> list[Row]:
     ]
 
 
-_LABELS = ("right answers, by kind", "bytes sent, returned (median)", "bytes in the tool list")
+_LABELS = (
+    "right answers, by kind",
+    "signature changes with a caller in another package named",
+    "bytes sent, returned (median)",
+    "bytes in the tool list",
+)
 
 
 def _facts(score: Score) -> list[str]:
     return [
         ", ".join(f"{score.right[kind]}/{len(score.times[kind])}" for kind in KINDS),
+        f"{score.far_callers}/{len(score.times[KINDS[-1]])}",
         f"{p50(score.sent):,.0f}, {p50(score.received):,.0f}",
         f"{score.tool_list:,}",
     ]

@@ -17,9 +17,10 @@ def latencies(path: Path, panels: Mapping[str, Mapping[str, Sequence[float]]]) -
         tails = [p95(times) - p50(times) for times in samples.values()]
         colours = ["#007d9c", *["#b0b7bc"] * (len(samples) - 1)]
         bars = axes.barh(list(samples), middles, xerr=[[0] * len(tails), tails], color=colours)
-        axes.bar_label(bars, [f"{middle:.0f} ms" for middle in middles], padding=4)
+        labels = [f"{p50(times):.0f} / {p95(times):.0f} ms" for times in samples.values()]
+        axes.bar_label(bars, labels, padding=4)
         axes.invert_yaxis()
-        axes.margins(x=0.12)
+        axes.margins(x=0.2)
         axes.set_title(title, loc="left", fontsize="medium", fontweight="bold")
         axes.spines[["top", "right"]].set_visible(False)
     rows[-1].set_xlabel("milliseconds for one call: p50, with a line to p95")
