@@ -4,9 +4,10 @@ import pytest
 
 from relay.queries.diagnostics import Diagnostic
 from relay.queries.imports import ImportGraph
+from relay.source.text import Position
 
 DOC = "/*\nfunc in a comment\n*/\npackage a\n"
-BROKEN = Diagnostic.at("b/b.go", "package b\n", (1, 0), "compiler", "BrokenImport", "no package")
+BROKEN = Diagnostic.at("b/b.go", "package b\n", Position(1, 0), "compiler", "BrokenImport", "")
 
 
 @pytest.mark.parametrize(
