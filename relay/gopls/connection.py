@@ -131,9 +131,11 @@ class Connection:
     def _read(self, pipe: Any) -> None:
         decoder = FrameDecoder()
         cause = ""
+        # One buffer for good: a large block that is cut to size for each read fragments the heap.
+        buffer = memoryview(bytearray(1 << 16))
         try:
-            while data := pipe.read1(1 << 16):
-                for body in decoder.feed(data):
+            while size := pipe.readinto1(buffer):
+                for body in decoder.feed(bytes(buffer[:size])):
                     self._receive(orjson.loads(body))
             decoder.close()
         except (FramingError, ValueError, LookupError, TypeError, AttributeError) as error:

@@ -1,5 +1,6 @@
 """`scope`, `complete` and `type`: questions about one place in one file."""
 
+import functools
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -133,26 +134,30 @@ def _ask(project: Project, change: Change, method: str, position: Position, canc
     if not file.endswith(".go"):
         raise RelayError("protocol", f"{file} is not a Go file; name one that ends in .go")
 
-    def work(surveyor: Surveyor, budget: Budget) -> Any:
-        surveyor.show(change.after, project.tree.layout.affected_by([file])[:1])
-        reply = None
-        try:
-            reply = surveyor.session.ask_at(method, file, position, budget)
-        except RefusedError as error:
-            if "no package metadata" not in str(error) and not _NOTHING_THERE.search(str(error)):
-                raise
-        # An empty answer is also what gopls gives about a file that it cannot check.
-        if not (reply and reply.get("items", True)) and surveyor.session.unbuilt([file], budget):
-            if finish_loading(surveyor, change.after, [file], budget):
-                return work(surveyor, budget)
-            raise RelayError(
-                "workspace-unloadable",
-                f"{file} is in no package of the current build; "
-                "if it has build tags, start the relay with --tags",
-            )
-        return reply
-
     try:
+        work = functools.partial(_reply, change, method, position)
         return project.ask_gopls(work, cancel)
     except RefusedError as error:
         raise RelayError("oracle-crashed", f"gopls refused {method}: {error}; ask again") from None
+
+
+def _reply(
+    change: Change, method: str, position: Position, surveyor: Surveyor, budget: Budget
+) -> Any:
+    file, reply = change.file, None
+    surveyor.show(change.after, surveyor.tree.layout.affected_by([file])[:1])
+    try:
+        reply = surveyor.session.ask_at(method, file, position, budget)
+    except RefusedError as error:
+        if "no package metadata" not in str(error) and not _NOTHING_THERE.search(str(error)):
+            raise
+    # An empty answer is also what gopls gives about a file that it cannot check.
+    if not (reply and reply.get("items", True)) and surveyor.session.unbuilt([file], budget):
+        if finish_loading(surveyor, change.after, [file], budget):
+            return _reply(change, method, position, surveyor, budget)
+        raise RelayError(
+            "workspace-unloadable",
+            f"{file} is in no package of the current build; "
+            "if it has build tags, start the relay with --tags",
+        )
+    return reply

@@ -5,6 +5,7 @@ Two texts with the same `skeleton` differ only inside function bodies, or in com
 
 import functools
 import re
+from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -21,7 +22,8 @@ _QUOTED = re.compile(rf"{_COMMENT}|({_LITERAL})", re.DOTALL)
 _NEVER_LAST = {"chan", "const", "func", "import", "interface", "map", "package", "struct"}
 _NEVER_LAST |= {"type", "var"}
 _CUT = "\n}\n"
-_LARGEST_REMEMBERED = 1 << 15
+_TEXTS_REMEMBERED = 16
+_LONGEST_REMEMBERED = 1 << 20
 
 
 class Function(NamedTuple):
@@ -41,6 +43,10 @@ class _UnbalancedError(Exception):
     pass
 
 
+# For each of the latest texts, newest first: the outlines of its pieces.
+_scans: deque[dict[str, Outline]] = deque(maxlen=_TEXTS_REMEMBERED)
+
+
 @functools.lru_cache(maxsize=4)
 def outline(text: str) -> Outline | None:
     """The outline, or None where a bracket, string or comment is left open.
@@ -49,20 +55,23 @@ def outline(text: str) -> Outline | None:
     pieces as they were, so their scans are remembered.
     """
     parts: list[tuple[int, Outline]] = []
-    start = 0
-    reach = 0
+    earlier, scans = tuple(_scans), {}
+    start = reach = 0
     while start < len(text):
         cut = text.find(_CUT, start + reach)
         end = len(text) if cut < 0 else cut + len(_CUT)
         piece = text[start:end]
-        part = (_remembered if len(piece) <= _LARGEST_REMEMBERED else _scan)(piece)
+        part = _recall(piece, earlier) or _scan(piece)
         if part is not None:
+            scans[piece] = part
             parts.append((start, part))
             start, reach = end, 0
         elif end == len(text):
             return None
         else:
             reach = 2 * len(piece)  # the cut fell inside something: doubling keeps this linear
+    if len(text) <= _LONGEST_REMEMBERED:
+        _scans.appendleft(scans)
     return Outline(
         skeleton=tuple(line for _, part in parts for line in part.skeleton),
         package=parts[0][1].package if parts else "",
@@ -93,6 +102,13 @@ def same_outside_bodies(old: str | None, new: str | None) -> bool:
     return before is not None and after is not None and before.skeleton == after.skeleton
 
 
+def _recall(piece: str, earlier: tuple[dict[str, Outline], ...]) -> Outline | None:
+    for scans in earlier:
+        if piece in scans:
+            return scans[piece]
+    return None
+
+
 def _scan(text: str) -> Outline | None:
     skeleton: list[str] = []
     package = ""
@@ -114,9 +130,6 @@ def _scan(text: str) -> Outline | None:
     except _UnbalancedError:
         return None
     return Outline(tuple(skeleton), package, tuple(imports), tuple(functions))
-
-
-_remembered = functools.lru_cache(maxsize=2048)(_scan)
 
 
 def _declarations(text: str) -> Iterator[tuple[int, list[str]]]:
