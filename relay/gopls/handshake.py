@@ -17,12 +17,13 @@ BARRIER = "gopls.diagnose_files"
 # version has another set, so the same code would get another answer. gopls ignores unknown names.
 _NOT_IN_VET = """
     any atomicalign atomictypes bloop deepequalerrors deprecated embed embedlit errorsastype
-    errorsastypeshadow fillreturns fmtappendf forvar gofix infertypeargs inline maprange mapsloop
-    minmax modernize newexpr nilness nonewvars noresultvalues omitzero plusbuild rangeint
-    recursiveiter reflecttypefor scannererr simplifycompositelit simplifyrange simplifyslice
-    slicesbackward slicescontains slicessort sortslice sqlrowserr stditerators stringsbuilder
-    stringscut stringscutprefix stringsseq stubmethods testingcontext undeclaredname unsafefuncs
-    unusedfunc unusedparams unusedvariable unusedwrite waitgroupgo writestring yield
+    errorsastypeshadow fillreturns fmtappendf forvar gofix importcomment infertypeargs inline
+    maprange mapsloop minmax modernize newexpr nilness nonewvars noresultvalues omitzero plusbuild
+    ptrtoerror rangeint recursiveiter reflecttypeassert reflecttypefor scannererr
+    simplifycompositelit simplifyrange simplifyslice slicesbackward slicesclip slicescontains
+    slicessort sortslice sqlrowserr stditerators stringsbuilder stringscut stringscutprefix
+    stringsseq stubmethods testingcontext undeclaredname unsafefuncs unusedfunc unusedparams
+    unusedvariable unusedwrite waitgroupgo writestring yield
 """
 
 
