@@ -45,8 +45,10 @@ class ImportGraph:
 
 def _alters(file: str, old: str | None, new: str | None) -> bool:
     """Whether an edit changes the file's existence, package, imports or build constraint."""
+    if old == new:
+        return False
     if old is None or new is None:
-        return old != new
+        return True
     headers = [head(old), head(new)]
     return headers[0] != headers[1] and _links(file, headers[0]) != _links(file, headers[1])
 
