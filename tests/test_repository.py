@@ -87,16 +87,24 @@ def test_gopls_ends_by_itself_in_every_scenario():
     assert [path for path, last in endings.items() if (last.kind, last.body) != ("exit", 0)] == []
 
 
+def recordings(folder, scenarios):
+    """A new folder in which each name holds the transcript of its scenario."""
+    folder.mkdir()
+    for name, scenario in scenarios.items():
+        shutil.copy(
+            TRANSCRIPTS / f"gopls-v0.23.0/pull/{scenario}.jsonl",
+            (folder / name).with_suffix(".jsonl"),
+        )
+    return folder
+
+
 def test_drift_is_a_change_of_meaning_or_of_the_set_of_scenarios(tmp_path):
-    pull = TRANSCRIPTS / "gopls-v0.23.0/pull"
     folders = {
         "fresh": {"same": "clean", "changed": "type_error", "new": "clean"},
         "kept": {"same": "clean", "changed": "clean", "lost": "clean"},
     }
     for folder, names in folders.items():
-        (tmp_path / folder).mkdir()
-        for name, scenario in names.items():
-            shutil.copy(pull / f"{scenario}.jsonl", tmp_path / folder / f"{name}.jsonl")
+        recordings(tmp_path / folder, names)
 
     def drifted(complete):
         found = drift(tmp_path / "fresh", tmp_path / "kept", complete=complete)
@@ -106,21 +114,15 @@ def test_drift_is_a_change_of_meaning_or_of_the_set_of_scenarios(tmp_path):
 
 
 def test_a_drift_that_a_later_recording_undoes_was_chance(tmp_path):
-    pull, chance, real = TRANSCRIPTS / "gopls-v0.23.0/pull", Path("a.jsonl"), Path("b.jsonl")
+    chance, real = Path("a.jsonl"), Path("b.jsonl")
     asked = []
-
-    def folder(name, scenarios):
-        (tmp_path / name).mkdir()
-        for file, scenario in scenarios.items():
-            shutil.copy(pull / f"{scenario}.jsonl", tmp_path / name / file)
-        return tmp_path / name
 
     def again(names):
         asked.append(names)
         second = {chance: "clean"} if len(asked) == 2 else {}
-        return folder(str(len(asked)), dict.fromkeys(names, "type_error") | second)
+        return recordings(tmp_path / str(len(asked)), dict.fromkeys(names, "type_error") | second)
 
-    kept = folder("kept", {chance: "clean", real: "clean"})
+    kept = recordings(tmp_path / "kept", {chance: "clean", real: "clean"})
     assert lasting([chance, real, Path("new.jsonl")], kept, again) == {real, Path("new.jsonl")}
     assert asked == [{chance, real}, {chance, real}, {real}, {real}]
 

@@ -39,9 +39,9 @@ def lasting(drifted: Collection[Path], kept: Path, again: Callable[[set[Path]], 
     gopls has races of its own, so a scenario can have more than one true recording. `again`
     records the given ones, and returns the folder that they are in.
     """
-    left = set(drifted)
+    left, known = set(drifted), _recordings(kept)
     for _ in range(_MORE_TRIES):
-        doubtful = left & _recordings(kept)
+        doubtful = left & known
         if not 0 < len(doubtful) <= _MOST_BY_CHANCE:
             break
         fresh = again(doubtful)
@@ -93,7 +93,8 @@ def main(names: tuple[str, ...], check: bool) -> None:
             return other
 
         drifted = dict(drift(fresh, kept, complete=not names))
-        for name in (drifted.keys() & makers) - lasting(drifted.keys() & makers, kept, again):
+        repeatable = drifted.keys() & makers
+        for name in repeatable - lasting(repeatable, kept, again):
             del drifted[name]
         for name, differences in drifted.items():
             click.echo("\n  ".join([f"transcripts/{name.as_posix()}:", *differences[:3]]))
