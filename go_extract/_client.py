@@ -1,17 +1,11 @@
 """The client of the extractor process."""
 
 import contextlib
-import os
-import queue
-import subprocess
-import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, Protocol, Self
-
-import orjson
+from typing import Any, Self
 
 from go_extract._errors import ExtractorError
-from replay.framing import FrameDecoder, FramingError, encode_frame
+from replay.jsonrpc import Child, Client, RefusedError
 
 PROTOCOL = 1
 
@@ -20,18 +14,6 @@ _GRACE_SECONDS = 5.0
 _RETRY = "it restarts on the next call; if this recurs, check GO_AI_NATIVE_EXTRACT or unset it"
 
 Json = dict[str, Any]
-
-
-class Child(Protocol):
-    """A started program with pipes on its three streams."""
-
-    process: subprocess.Popen[bytes]
-
-    def stop(self, grace: float = ...) -> int:
-        """Wait `grace` seconds for the program and all that it started, then kill them."""
-
-    def close(self) -> None:
-        """Release the pipes."""
 
 
 class Extractor:
@@ -44,7 +26,7 @@ class Extractor:
     def __init__(self, spawn: Callable[[], Child], timeout: float = 30.0) -> None:
         self._spawn = spawn
         self._timeout = timeout
-        self._link: _Link | None = None
+        self._link: Client | None = None
 
     def extract(
         self, files: Mapping[str, str], invariant_markers: Sequence[str] | None = None
@@ -88,97 +70,34 @@ class Extractor:
         return results
 
     def _call(self, method: str, params: Json, is_valid: Callable[[Any], bool]) -> Any:
-        if self._link is not None and self._link.has_ended():
+        if self._link is not None and self._link.child.process.poll() is not None:
             self.close()
         try:
             if self._link is None:
-                self._link = _Link(self._spawn(), self._timeout)
-                self._link.call("initialize", {}, _speaks_our_protocol)
-            return self._link.call(method, params, is_valid)
+                self._link = Client(self._spawn())
+                self._ask(self._link, "initialize", {}, _speaks_our_protocol)
+            return self._ask(self._link, method, params, is_valid)
         except OSError as error:
             raise ExtractorError(f"the extractor did not start: {error}; {_RETRY}") from error
         except BaseException:
-            # After an interrupt too: the reply that is still due would answer the next request.
+            # After an interrupt too: the program may still be busy with the abandoned request.
             if self._link is not None:
                 self._link.close(0)
                 self._link = None
             raise
 
-
-class _Link:
-    """One run of the program. Threads do its I/O, so a hung one never blocks the caller."""
-
-    def __init__(self, child: Child, timeout: float) -> None:
-        self._child = child
-        self._timeout = timeout
-        self._last_id = 0
-        self._requests: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-        self._replies: queue.SimpleQueue[bytes | Exception] = queue.SimpleQueue()
-        self._stderr = b""
-        self._threads = [
-            threading.Thread(target=work, name="go_extract", daemon=True)
-            for work in (self._exchange, self._keep_stderr)
-        ]
-        for thread in self._threads:
-            thread.start()
-
-    def has_ended(self) -> bool:
-        return self._child.process.poll() is not None
-
-    def call(self, method: str, params: Json, is_valid: Callable[[Any], bool]) -> Any:
-        self._last_id += 1
-        request = {"jsonrpc": "2.0", "id": self._last_id, "method": method, "params": params}
-        self._requests.put(encode_frame(orjson.dumps(request)))
-        try:
-            reply = self._replies.get(timeout=self._timeout)
-        except queue.Empty:
-            raise ExtractorError(
-                f"the extractor did not answer within {self._timeout:g} s; {_RETRY}"
-            ) from None
-        if isinstance(reply, FramingError):
-            raise ExtractorError(f"the extractor broke the framing: {reply}; {_RETRY}")
-        if isinstance(reply, Exception):
-            status = self.close(1.0)
-            said = self._stderr.decode(errors="replace").strip() or "no message"
-            raise ExtractorError(f"the extractor ended with status {status} ({said}); {_RETRY}")
-        with contextlib.suppress(orjson.JSONDecodeError, KeyError, TypeError):
-            message = orjson.loads(reply)
-            if message["id"] == self._last_id and is_valid(message["result"]):
-                return message["result"]
-        excerpt = reply[:300].decode(errors="replace")
-        raise ExtractorError(f"the extractor answered {method} with {excerpt}; {_RETRY}")
-
-    def close(self, grace: float) -> int:
-        self._requests.put(None)
-        status = self._child.stop(grace)
-        for thread in self._threads:
-            thread.join(_GRACE_SECONDS)
-        self._child.close()
-        return status
-
-    def _exchange(self) -> None:
-        stdin, stdout = self._child.process.stdin, self._child.process.stdout
-        assert stdin is not None and stdout is not None
-        decoder = FrameDecoder()
-        try:
-            while (request := self._requests.get()) is not None:
-                stdin.write(request)
-                stdin.flush()
-                frames: list[bytes] = []
-                while not frames:
-                    if not (data := os.read(stdout.fileno(), 1 << 16)):
-                        raise EOFError
-                    frames = decoder.feed(data)
-                self._replies.put(frames[0])
-            stdin.close()
-        except (OSError, EOFError, FramingError) as error:
-            self._replies.put(error)
-
-    def _keep_stderr(self) -> None:
-        stderr = self._child.process.stderr
-        assert stderr is not None
-        while data := os.read(stderr.fileno(), 1 << 16):
-            self._stderr = (self._stderr + data)[:400]
+    def _ask(self, link: Client, method: str, params: Json, is_valid: Callable[[Any], bool]) -> Any:
+        call = link.request(method, params)
+        if link.finished(call, lambda woken: woken.wait(self._timeout)):
+            with contextlib.suppress(RefusedError):
+                if is_valid(result := call.result()):
+                    return result
+            what = f"answered {method} with {str(call.reply)[:300]}"
+        elif link.broken is None:
+            what = f"did not answer within {self._timeout:g} s"
+        elif not (what := link.broken):
+            what = f"ended with status {link.close(1.0)} ({link.last_words() or 'no message'})"
+        raise ExtractorError(f"the extractor {what}; {_RETRY}")
 
 
 def _batches(files: Mapping[str, str]) -> Iterator[list[Json]]:

@@ -1,7 +1,5 @@
 """The `lsp_replay` fixture: one transcript for each test, recorded once and replayed after."""
 
-from __future__ import annotations
-
 import os
 import shlex
 from collections.abc import Generator, Iterator, Sequence
@@ -11,10 +9,11 @@ from pathlib import Path
 import pytest
 
 import replay
-
-from ._pytest_unused import UnusedTranscripts, transcript_stem
-from ._server import command_words
-from ._types import StrPath
+from replay._format.files import replace_file
+from replay._format.messages import StrPath
+from replay._format.transcript import launch_files, launch_path
+from replay._play.pytest_files import UnusedTranscripts, transcript_stem
+from replay._record.server import command_words
 
 __all__ = ["LspReplay"]
 
@@ -110,17 +109,13 @@ class LspReplay:
         return "\n\n".join([*new, "To record it again: pytest --lsp-record=all"] if new else [])
 
     def _keep_recordings(self) -> None:
-        from ._files import replace_file
-        from ._shim import launch_files
-        from ._transcript import launch_path
-
         for use in self._uses:
             if use.draft:
                 drafts = launch_files(use.draft)
                 for stale in launch_files(use.transcript)[len(drafts) :]:
                     stale.unlink()
                 for launch, draft in enumerate(drafts, 1):
-                    replace_file(Path(launch_path(str(use.transcript), launch)), draft.read_bytes())
+                    replace_file(launch_path(use.transcript, launch), draft.read_bytes())
 
 
 def _configured_rules(config: pytest.Config) -> replay.Rules:

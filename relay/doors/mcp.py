@@ -19,8 +19,8 @@ from relay.doors import frames, text, tools
 from relay.doors.lines import explain
 from relay.doors.roots import Roots
 from relay.errors import CancelledError, RelayError
-from relay.gopls.uris import from_uri
 from relay.usage.log import measure
+from replay.uris import from_uri
 
 Call = Callable[[str, Mapping[str, Any], Cancel], dict[str, Any]]
 

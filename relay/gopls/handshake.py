@@ -8,8 +8,8 @@ from typing import Any
 
 import orjson
 
-from relay.gopls.uris import to_uri
 from relay.settings import Settings
+from replay.uris import to_uri
 
 BARRIER = "gopls.diagnose_files"
 

@@ -13,12 +13,12 @@ from relay.errors import RelayError
 from relay.gopls import handshake
 from relay.gopls.connection import Call, Connection, RefusedError, UnknownMethodError
 from relay.gopls.locate import RECIPE
-from relay.gopls.uris import from_uri, to_uri
 from relay.gotool import INSTALL_GO, go_env
 from relay.settings import Settings
 from relay.source.text import Position, difference, line_at, printable, to_utf16
 from relay.workspace.paths import Paths
 from relay.workspace.watcher import Happened
+from replay.uris import from_uri, to_uri
 
 # file -> its diagnostics, as LSP has them
 Reports = dict[str, list[dict[str, Any]]]

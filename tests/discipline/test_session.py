@@ -209,7 +209,7 @@ def test_a_review_of_one_file(discipline, tmp_path):
     [
         ("crash@extract", "ended with status 2"),
         ("truncate@extract", "it restarts on the next call"),
-        ("garbage@extract", "broke the framing"),
+        ("garbage@extract", "broke the protocol"),
         ("error@initialize", "answered initialize with"),
         ("hang@extract", "did not answer within 2 s"),
     ],

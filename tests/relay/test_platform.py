@@ -16,8 +16,8 @@ from relay.budget import Budget
 from relay.children import Child
 from relay.gopls.locate import find_gopls
 from relay.gopls.supervisor import backoff
-from relay.gopls.uris import from_uri, to_uri
 from relay.settings import Settings
+from replay.uris import from_uri, to_uri
 
 NAME = st.text("aZ é店%#?+:", min_size=1, max_size=8)
 

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import replay
-from replay._events import Exit, Note, Send
-from replay._placeholders import Placeholders
-from replay._player import Player
-from replay._script import Script
+from replay._format.placeholders import Placeholders
+from replay._play.events import Exit, Note, Send
+from replay._play.player import Player
+from replay._play.script import Script
 from tests.replay import stories
 
 

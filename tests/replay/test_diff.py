@@ -1,7 +1,7 @@
 import pytest
 
 import replay
-from replay._jsondiff import json_diff
+from replay._play.jsondiff import json_diff
 from tests.replay import stories
 from tests.replay.stories import answer_to, line_of
 

@@ -9,9 +9,9 @@ import sys
 from pathlib import Path
 
 import replay
-from replay._check import transcript_schema
-from replay._cli import _CHECK_RULES, cli
-from replay._faults import KINDS
+from replay.__main__ import _CHECK_RULES, cli
+from replay._inspect.check import transcript_schema
+from replay._play.faults import KINDS
 from tests.replay import stories
 
 REPOSITORY = Path(__file__).parents[2]

@@ -3,7 +3,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from replay._documents import apply_changes
+from replay._play.documents import apply_changes
 
 TEXT = st.lists(st.sampled_from(["a", "é", "🌍", "\n", "\r\n", "\rb", "\u2028", "\f"])).map(tuple)
 ENCODINGS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}

@@ -1,8 +1,8 @@
 import pytest
 
 import replay
-from replay._events import Send, Sleep
-from replay._faults import Fault, Saboteur
+from replay._play.events import Send, Sleep
+from replay._play.faults import Fault, Saboteur
 from replay.framing import FramingError
 from tests.replay.stories import ON_COUNT, ON_GREETING, run_replay, sample
 

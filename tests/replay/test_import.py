@@ -6,8 +6,8 @@ import textwrap
 import pytest
 
 import replay
-from replay._placeholders import Placeholders
-from replay._timeline import timeline
+from replay._format.placeholders import Placeholders
+from replay._inspect.timeline import timeline
 from tests.replay import stories
 
 SAMPLE = stories.sample("hover_and_edit")

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from replay._placeholders import Placeholders, path_to_uri, uri_to_path
+from replay._format.placeholders import Placeholders, announced_root
 
 
 def machine(root="/home/ann/my é+app", **variables):
@@ -64,8 +64,10 @@ def test_a_symlinked_root_has_two_names(tmp_path):
 @pytest.mark.parametrize("uri", ["file:///c%3A/My%20App/a.go", "file:///C:/My%20App/a.go"])
 def test_windows_roots(uri):
     assert machine("C:\\My App").hide(uri) == "file://${ROOT}/a.go"
-    assert uri_to_path(uri).lower() == "c:\\my app\\a.go"
-    assert path_to_uri("C:\\My App") == "file:///C:/My%20App"
+    assert machine("C:\\My App").hide("c:\\My App") == "${ROOT}"
+    assert announced_root({"method": "initialize", "params": {"rootUri": uri}}).startswith(
+        "C:\\My "
+    )
 
 
 @given(st.lists(st.sampled_from(["$", "{", "}", "ROOT", "${", "A", "file://", "/src/app", " "])))

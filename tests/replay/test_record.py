@@ -10,8 +10,8 @@ import sys
 import pytest
 
 import replay
-from replay._gopls import GoplsProfile
-from replay._transcript import encode_transcript
+from replay._format.profiles import GoplsProfile
+from replay._format.transcript import encode_transcript
 from replay.framing import encode_frame
 from tests.replay import stories
 from tests.replay.stories import REPLAY

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 import replay
-from replay._shim import script_for
+from replay._play.shim import script_for
 from tests.replay import stories
 from tests.replay.stories import run_replay
 

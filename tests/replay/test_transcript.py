@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import replay
-from replay._check import transcript_schema
-from replay._conformance import breaches
-from replay._diff import compare
-from replay._player import Player
-from replay._script import Script
-from replay._timeline import latencies, timeline
-from replay._transcript import encode_transcript, parse_transcript
+from replay._format.transcript import encode_transcript, parse_transcript
+from replay._inspect.check import transcript_schema
+from replay._inspect.conformance import breaches
+from replay._inspect.diff import compare
+from replay._inspect.timeline import latencies, timeline
+from replay._play.player import Player
+from replay._play.script import Script
 from tests.replay import stories
 
 CLEAN = stories.sample("hover_and_edit").read_bytes()

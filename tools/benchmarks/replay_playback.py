@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 
 import replay
-from replay._placeholders import Placeholders
+from replay._format.placeholders import Placeholders
 from replay.framing import FrameDecoder, encode_frame
 
 REPLAY = str(Path(sys.executable).with_name("replay"))

@@ -1,0 +1,1 @@
+"""What a transcript is: messages, placeholders, rules and server profiles."""

@@ -1,0 +1,200 @@
+"""Swaps what belongs to one machine, such as the workspace root, for `${NAME}` and back."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path, PurePosixPath, PureWindowsPath
+
+from replay._format.messages import Json, Message, dig, map_strings
+from replay.uris import from_uri, percent_decode, to_uri
+
+ROOT = "ROOT"
+
+# Shorter values, such as "/" or "off", occur by chance in any text.
+_MIN_VALUE_LENGTH = 4
+_PLACEHOLDER = re.compile(r"(file://)?\$\{(\$*[A-Z][A-Z0-9_]*)\}")
+_SCRATCH = r"pytest-of-[^/\\]+[/\\]pytest-\d+([/\\]popen-gw\d+)?|tmp\w{8}|go-build\d+|gopls-[\w.-]+"
+
+
+def _uri_of(path: str) -> str:
+    return to_uri(PureWindowsPath(path) if _has_drive(path) else PurePosixPath(path))
+
+
+def _has_drive(path: str) -> bool:
+    return path[1:2] == ":" and path[0].isalpha()
+
+
+def announced_root(message: Message) -> str | None:
+    """The workspace root that an `initialize` request names."""
+    if message.get("method") != "initialize":
+        return None
+    params = message.get("params")
+    for uri in (dig(params, "rootUri"), dig(params, "workspaceFolders", 0, "uri")):
+        if isinstance(uri, str) and uri.startswith("file:"):
+            return str(from_uri(uri, windows=None))
+    path = dig(params, "rootPath")
+    return path if isinstance(path, str) and path else None
+
+
+def unescape(text: str) -> str:
+    """Give a literal `${NAME}`, which a transcript spells `${$NAME}`, its own length again."""
+    return _swap_placeholders(text, _unescaped) if "${$" in text else text
+
+
+def _escaped(scheme: str, inside: str) -> str:
+    return f"{scheme}${{${inside}}}"
+
+
+def _unescaped(scheme: str, inside: str) -> str:
+    return f"{scheme}${{{inside.removeprefix('$')}}}"
+
+
+def _swap_placeholders(text: str, swap: Callable[[str, str], str]) -> str:
+    """Replace each `[file://]${[$...]NAME}` by `swap(its scheme, what is inside its braces)`."""
+    return _PLACEHOLDER.sub(lambda found: swap(found[1] or "", found[2]), text)
+
+
+def values_for_replay(names: Iterable[str], given: Mapping[str, str]) -> dict[str, str]:
+    """A value for each variable of a transcript: the given one, the environment's, or `/NAME`."""
+    return {**{name: os.environ.get(name) or f"/{name}" for name in names}, **given}
+
+
+class Placeholders:
+    """One session's values for `${ROOT}`, `${HOME}`, `${TMP}` and any further variables.
+
+    A path is found in plain form and in every percent-encoding of its `file:` URI. It is put back
+    in the spelling last seen, so a client reads the URIs that it wrote.
+    """
+
+    def __init__(self, root: str, variables: Mapping[str, str], *, local: bool = True) -> None:
+        """`local` is false for a session of another machine, whose folders are not ours."""
+        temp = os.environ.get("TMPDIR") or os.environ.get("TEMP") or "/tmp"
+        self._temp = temp.rstrip("/\\") if local else "/tmp"
+        values = {"HOME": os.path.expanduser("~")} if local else {}  # noqa: PTH111 (never raises)
+        values = {ROOT: root, **values, **variables}
+        values = {name: _trim(value) for name, value in values.items()}
+        pairs = [*values.items(), *([(ROOT, os.path.realpath(root))] if local else [])]
+        pairs += [(name, v[0].swapcase() + v[1:]) for name, v in pairs if _has_drive(v)]
+        known = {value: name for name, value in reversed(pairs) if len(value) >= _MIN_VALUE_LENGTH}
+        self._known = sorted(known.items(), key=lambda pair: -len(pair[0]))
+        self._paths = {"TMP": str(Path(self._temp, "tmpreplayed")), **values}
+        self._uris = {name: _uri_of(path) for name, path in self._paths.items()}
+
+    def hide(self, value: Json) -> Json:
+        """A copy of what a server sent, with placeholders."""
+        return map_strings(value, self._hide_all)
+
+    def hide_from_client(self, value: Json) -> Json:
+        """Like `hide`, but text of several lines is a document, in which only the root is swapped.
+
+        A document that happens to name a folder must match on a machine where it means nothing.
+        """
+        return map_strings(value, lambda text: self._hide_all(text, "\n" in text))
+
+    def reveal(self, value: Json) -> Json:
+        """A copy with this session's values in place of the placeholders."""
+        return map_strings(value, self._reveal_all)
+
+    def _reveal_all(self, text: str) -> str:
+        return _swap_placeholders(text, self._reveal_one) if "${" in text else text
+
+    def _reveal_one(self, scheme: str, inside: str) -> str:
+        value = (self._uris if scheme else self._paths).get(inside)
+        return _unescaped(scheme, inside) if value is None else value
+
+    def _hide_all(self, text: str, root_only: bool = False) -> str:
+        if len(text) < _MIN_VALUE_LENGTH:
+            return text
+        if "${" in text:
+            text = _swap_placeholders(text, _escaped)
+        if "file:/" in text:
+            text = self._hide_uris(text, root_only)
+        for value, name in self._known:
+            if value in text and (name == ROOT or not root_only):
+                text = self._hide_value(text, value, name)
+        return self._hide_scratch(text) if self._temp in text and not root_only else text
+
+    def _hide_uris(self, text: str, root_only: bool) -> str:
+        return re.sub(r"file:/[^\s\"<>]*", lambda uri: self._hide_uri(uri[0], root_only), text)
+
+    def _hide_uri(self, uri: str, root_only: bool) -> str:
+        start = len("file://" if uri.startswith("file://") else "file:")
+        for value, name in self._known:
+            if _is_path(value) and (name == ROOT or not root_only):
+                end = _end_of_path(uri, start, value)
+                if end is not None and not _continues_name(percent_decode(uri[end:]), 0, uri=True):
+                    self._uris[name], self._paths[name] = uri[:end], value
+                    return f"file://${{{name}}}{self._hide_nested(uri[end:], root_only)}"
+        return uri[:start] + self._hide_nested(uri[start:], root_only)
+
+    def _hide_nested(self, rest: str, root_only: bool) -> str:
+        """Markdown can hold a second URI with no space before it."""
+        before, scheme, after = rest.partition("file:/")
+        return before + self._hide_uri(scheme + after, root_only) if scheme else rest
+
+    def _hide_value(self, text: str, value: str, name: str) -> str:
+        if not _is_path(value):
+            return text.replace(value, f"${{{name}}}")
+        pieces, done = [], 0
+        at = text.find(value)
+        while at >= 0:
+            end = at + len(value)
+            if _starts_path(text, at) and not _continues_name(text, end):
+                pieces += [text[done:at], f"${{{name}}}"]
+                self._paths[name], done = value, end
+            at = text.find(value, end)
+        return "".join(pieces) + text[done:]
+
+    def _hide_scratch(self, text: str) -> str:
+        pattern = rf"(?<![\w}}.-]){re.escape(self._temp + os.sep)}(?:{_SCRATCH})(?![\w-])"
+        if found := re.search(pattern, text):
+            self._paths["TMP"], self._uris["TMP"] = found[0], _uri_of(found[0])
+        return re.sub(pattern, "${TMP}", text)
+
+
+def _is_path(value: str) -> bool:
+    return value.startswith("/") or _has_drive(value)
+
+
+def _trim(value: str) -> str:
+    return value.rstrip("/\\") if _is_path(value) else value
+
+
+def _end_of_path(uri: str, start: int, path: str) -> int | None:
+    """Where `path` ends if the URI spells it from `start` on, with any of its bytes escaped."""
+    if uri.startswith(path, start) and "%" not in path:
+        return start + len(path)
+    if _has_drive(path):
+        if uri[start : start + 2].lower() != "/" + path[0].lower():
+            return None
+        start, path = start + 2, path[1:].replace("\\", "/")
+    elif "%" not in uri:
+        return None
+    for char in path:
+        escaped = "".join(f"%{byte:02X}" for byte in char.encode(errors="surrogateescape"))
+        if uri[start : start + len(escaped)].upper() == escaped:
+            start += len(escaped)
+        elif uri.startswith(char, start):
+            start += 1
+        else:
+            return None
+    return start
+
+
+def _starts_path(text: str, at: int) -> bool:
+    """False in `example.com/root`, true in `cd /root` and in the flag `-I/root`."""
+    before = text[max(at - 2, 0) : at]
+    if len(before) == 2 and before[0] == "-" and before[1] in "IL":
+        return True
+    return not (before[-1:].isalnum() or before[-1:] in ("_", "-", ".", "}"))
+
+
+def _continues_name(text: str, at: int, *, uri: bool = False) -> bool:
+    """Whether the name goes on at `at`: /src/app is no part of /src/app2 or /src/app.v2."""
+    char, after = text[at : at + 1], text[at + 1 : at + 2]
+    return (
+        char.isalnum()
+        or char in ("_", "-")
+        or (char == "." and after.isalnum())
+        or (uri and char == " ")
+    )

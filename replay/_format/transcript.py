@@ -1,0 +1,184 @@
+"""The transcript format, as docs/transcript-format.md describes it."""
+
+import os
+from collections.abc import Iterable
+from itertools import count, takewhile
+from pathlib import Path
+
+from replay._format.errors import TranscriptError
+from replay._format.messages import (
+    MAX_DEPTH,
+    Json,
+    Message,
+    StrPath,
+    decode_object,
+    encode,
+    method_of,
+)
+
+FORMAT_VERSION = 1
+MAX_FILE_BYTES = 1024**3
+
+CLIENT = "client"
+SERVER = "server"
+
+_BODIES = (("message", dict), ("raw", str), ("exit", int), ("end", str))
+_HEADER_LISTS = ("command", "variables", "ignore", "redact", "drop")
+
+
+class Entry:
+    """One line after the header: something that the client or the server did.
+
+    `kind` is "message", "raw" (bytes that were no message), "exit" (the server's status) or "end"
+    (the client closed the stream or sent a signal), and `body` is that key's value.
+    """
+
+    __slots__ = ("body", "kind", "line", "ms", "sender", "stderr")
+
+    def __init__(
+        self, sender: str, kind: str, body: Json, ms: float = 0, line: int = 0, stderr: str = ""
+    ) -> None:
+        self.sender = sender
+        self.kind = kind
+        self.body = body
+        self.ms = ms
+        self.line = line
+        self.stderr = stderr
+
+    @property
+    def method(self) -> str | None:
+        """The method, if this is a request or a notification."""
+        return method_of(self.body) if self.kind == "message" else None
+
+    def encode(self) -> bytes:
+        fields = {"ms": self.ms, "from": self.sender, self.kind: self.body}
+        if self.stderr:
+            fields["stderr"] = self.stderr
+        return encode(fields) + b"\n"
+
+    def __repr__(self) -> str:
+        return f"<Entry {self.encode().decode().strip()}>"
+
+
+class Transcript:
+    """A parsed transcript. `name` is what messages call it: usually its path."""
+
+    def __init__(self, name: str, header: Message, entries: list[Entry]) -> None:
+        self.name = name
+        self.header = header
+        self.entries = entries
+
+    @property
+    def cut_off(self) -> bool:
+        """Whether the recording stopped before the session did."""
+        return not any(e.kind == "exit" or e.method == "exit" for e in reversed(self.entries))
+
+    def where(self, entry: Entry) -> str:
+        return f"{self.name}:{entry.line}"
+
+
+def new_header(**fields: Json) -> Message:
+    """A header with those of `fields` that say something."""
+    return {"replay": FORMAT_VERSION, "root": "${ROOT}", **{k: v for k, v in fields.items() if v}}
+
+
+def encode_transcript(header: Message, entries: Iterable[Entry]) -> bytes:
+    return encode(header) + b"\n" + b"".join(entry.encode() for entry in entries)
+
+
+def parse_transcript(data: bytes, name: str) -> Transcript:
+    """Parse a transcript. Only the last line may be damaged, and only by being cut short."""
+    lines = as_utf8(data).split(b"\n")
+    header: Message | None = None
+    entries = []
+    for number, line in enumerate(lines, 1):
+        if not line or line.isspace():
+            continue
+        try:
+            fields = decode_object(line, MAX_DEPTH + 1)
+        except ValueError as error:
+            if header is None:
+                raise _not_a_transcript(name, number) from None
+            if number == len(lines):
+                break
+            raise _damaged(name, number, str(error)) from None
+        if header is None:
+            header = _header(fields, name, number)
+        else:
+            entries.append(_entry(fields, name, number))
+    if header is None:
+        raise TranscriptError(f"{name}:1: the file is empty; record it with `replay record`")
+    return Transcript(name, header, entries)
+
+
+def as_utf8(data: bytes) -> bytes:
+    """Undo what editors and PowerShell add when they save: a BOM, or UTF-16."""
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return data.decode("utf-16", "ignore").encode()
+    return data.removeprefix(b"\xef\xbb\xbf")
+
+
+def _header(fields: Message, name: str, line: int) -> Message:
+    if "replay" not in fields:
+        raise _not_a_transcript(name, line)
+    if type(fields["replay"]) is not int or fields["replay"] != FORMAT_VERSION:
+        raise TranscriptError(
+            f"{name}:{line}: transcript format {fields['replay']!r} is unknown; this replay reads "
+            f"format {FORMAT_VERSION}. Upgrade replay, or record the transcript again"
+        )
+    for key in _HEADER_LISTS:
+        value = fields.get(key, [])
+        if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+            raise _damaged(name, line, f'"{key}" must be a list of strings')
+    return fields
+
+
+def _entry(fields: Message, name: str, line: int) -> Entry:
+    sender, ms, stderr = fields.get("from"), fields.get("ms", 0), fields.get("stderr", "")
+    if sender != CLIENT and sender != SERVER:
+        raise _damaged(name, line, '"from" must be "client" or "server"')
+    if type(ms) not in (int, float) or not 0 <= ms < 1e15 or type(stderr) is not str:
+        raise _damaged(name, line, '"ms" must be a number from 0 and "stderr" a string')
+    for kind, expected in _BODIES:
+        if type(fields.get(kind)) is expected:
+            return Entry(sender, kind, fields[kind], ms, line, stderr)
+    raise _damaged(name, line, 'it has no "message" object, "raw" text, "exit" status or "end"')
+
+
+def _not_a_transcript(name: str, line: int) -> TranscriptError:
+    return TranscriptError(
+        f'{name}:{line}: not a transcript: it must start with a header like {{"replay":1}}. '
+        "To convert a gopls or VS Code trace, use `replay import`"
+    )
+
+
+def _damaged(name: str, line: int, reason: str) -> TranscriptError:
+    return TranscriptError(
+        f"{name}:{line}: damaged line: {reason}. Restore the file or record it again"
+    )
+
+
+def read_input(path: StrPath) -> bytes:
+    """The bytes of a transcript or a trace."""
+    try:
+        with Path(path).open("rb") as file:
+            if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
+                raise TranscriptError(f"{path}: over the 1 GiB limit; record a shorter session")
+            return file.read()
+    except OSError as error:
+        raise TranscriptError(f"{path}: cannot read it: {error.strerror}; check the path") from None
+
+
+def read_transcript(path: StrPath) -> Transcript:
+    """Read a transcript; raise TranscriptError, with file and line, if it is not one."""
+    return parse_transcript(read_input(path), os.fspath(path))
+
+
+def launch_path(transcript: Path, launch: int) -> Path:
+    """The file of a server's nth launch: T.jsonl, T.2.jsonl, T.3.jsonl..."""
+    return transcript if launch == 1 else transcript.with_stem(f"{transcript.stem}.{launch}")
+
+
+def launch_files(transcript: Path) -> list[Path]:
+    """A transcript and those of its later launches, as far as they exist."""
+    return list(takewhile(Path.exists, (launch_path(transcript, n) for n in count(1))))

@@ -1,0 +1,1 @@
+"""Looking at transcripts: show, check, diff, verify and import."""

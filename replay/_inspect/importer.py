@@ -1,0 +1,58 @@
+"""`replay import`: a gopls `-rpc.trace` log or a VS Code trace, as a transcript."""
+
+import re
+from pathlib import Path
+
+from replay._format.errors import TranscriptError
+from replay._format.files import replace_file
+from replay._format.messages import StrPath, id_of, is_request
+from replay._format.placeholders import announced_root
+from replay._format.rules import Rules
+from replay._format.transcript import (
+    Entry,
+    Transcript,
+    as_utf8,
+    encode_transcript,
+    read_input,
+    read_transcript,
+)
+from replay._inspect.traces import parse_trace
+from replay._record.scribe import Scribe
+
+
+def import_trace(
+    trace: StrPath, output: StrPath, *, root: str | None = None, rules: Rules | None = None
+) -> Transcript:
+    """Convert a trace and write the transcript.
+
+    `root` is the workspace root on the machine that made the trace. It is needed only if the trace
+    starts after `initialize`.
+    """
+    text = as_utf8(read_input(trace)).decode(errors="replace")
+    entries = _without_orphans(parse_trace(text, str(trace)))
+    if not entries:
+        raise TranscriptError(
+            f"{trace}:1: no LSP messages found; give the log of `gopls -rpc.trace`, or VS Code's "
+            'output with the "trace.server" setting at "verbose"'
+        )
+    root = root or next(filter(None, (announced_root(entry.body) for entry in entries)), "")
+    rules = rules or Rules()
+    if home := re.match(r"/(home|Users)/[^/]+|/root\b|[A-Za-z]:\\Users\\[^\\]+", root):
+        rules = Rules(variables={"HOME": home[0]}).merged(rules)
+    scribe = Scribe(command=(), root=root, fallback_root="", rules=rules, local=False)
+    for entry in entries:
+        scribe.add(entry)
+    replace_file(Path(output), encode_transcript(scribe.header(), scribe.settled_entries()))
+    return read_transcript(output)
+
+
+def _without_orphans(entries: list[Entry]) -> list[Entry]:
+    """An excerpt can hold answers to requests from before its start."""
+    asked = set()
+    kept = []
+    for entry in entries:
+        if is_request(entry.body):
+            asked.add(id_of(entry.body))
+        if entry.method or id_of(entry.body) in asked:
+            kept.append(entry)
+    return kept

@@ -1,0 +1,1 @@
+"""Standing in for a server: matching, the player, faults and shims."""

@@ -1,0 +1,112 @@
+"""What a client's message means: its params less the incidental, and the state that it leaves."""
+
+from replay._format.messages import Json, Message, canonical, dig
+from replay._format.placeholders import unescape
+from replay._format.rules import Rules
+from replay._play.documents import apply_changes
+from replay.uris import percent_decode
+
+# What a notification is about: a method, or DOCUMENT, and a URI.
+Topic = tuple[str, str]
+
+DOCUMENT = "document"
+TOKENS = ("workDoneToken", "partialResultToken")
+
+_INCIDENTAL_AT_START = ("processId", "clientInfo", "trace", "locale", "rootPath")
+_STATELESS = ("$/", "window/workDoneProgress/cancel")
+_TEXT_SYNC = ("textDocument/didOpen", "textDocument/didChange", "textDocument/didClose")
+
+
+def changes_state(method: str) -> bool:
+    """Whether a notification with this method can change what the server answers."""
+    return method != "exit" and not method.startswith(_STATELESS)
+
+
+def essence(message: Message, rules: Rules) -> Json:
+    """The params of a request or notification, without what differs from run to run."""
+    method = str(message["method"])
+    params = rules.comparable(method, message).get("params")
+    if not isinstance(params, dict):
+        return params or {}
+    params = {key: value for key, value in params.items() if key not in TOKENS}
+    if isinstance(document := params.get("textDocument"), dict) and "version" in document:
+        params["textDocument"] = {k: v for k, v in document.items() if k != "version"}
+    if method == "initialize":
+        params = {key: value for key, value in params.items() if key not in _INCIDENTAL_AT_START}
+        if isinstance(folders := params.get("workspaceFolders"), list):
+            params["workspaceFolders"] = [dig(folder, "uri") for folder in folders]
+    elif method == "workspace/didChangeWatchedFiles" and isinstance(params.get("changes"), list):
+        params["changes"] = sorted(params["changes"], key=lambda one: spelled(dig(one, "uri")))
+    return params
+
+
+def outcome(method: str, response: Message, rules: Rules) -> Json:
+    """The part of a response that counts."""
+    response = rules.comparable(method, response)
+    if response.get("error") is not None:
+        return {"error": response["error"]}
+    result = response.get("result")
+    if method == "workspace/workspaceFolders" and isinstance(result, list):
+        result = [dig(folder, "uri") for folder in result]
+    return {"result": result}
+
+
+def spelled(value: Json) -> str:
+    """Canonical text, equal also where file URIs are percent-encoded differently."""
+    text = canonical(value)
+    if "%" not in text:
+        return text
+    pieces = text.split('"')
+    return '"'.join(percent_decode(one) if one.startswith("file:/") else one for one in pieces)
+
+
+def position_encoding(initialize_response: Message) -> str:
+    result = initialize_response.get("result")
+    agreed = dig(result, "capabilities", "positionEncoding") or dig(result, "offsetEncoding")
+    return str(agreed or "utf-16")
+
+
+class Workspace:
+    """All that a client has told a server: the open documents, and its other notifications.
+
+    `state` is equal for two workspaces that hold the same, however they got there: by one edit or
+    several, or with notifications on different topics in another order. It is built on `hash`, so
+    it means something only within one process.
+    """
+
+    def __init__(self, rules: Rules) -> None:
+        self.encoding = "utf-16"
+        self.state = 0
+        self.documents: dict[str, tuple[str, str]] = {}  # URI -> language, text
+        self._rules = rules
+        self._topics: dict[Topic, int] = {}
+
+    def notify(self, message: Message) -> tuple[Topic, int]:
+        """Take in a notification. Return its topic and that topic's state after it."""
+        method, params = str(message["method"]), essence(message, self._rules)
+        uri = percent_decode(str(dig(params, "textDocument", "uri") or ""))
+        if method in _TEXT_SYNC and self._sync(method, uri, params):
+            topic = (DOCUMENT, uri)
+            value = hash((uri, self.documents[uri])) if uri in self.documents else 0
+        else:
+            topic = (method, uri)
+            value = hash((topic, self._topics.get(topic, 0), spelled(params)))
+        self.state += value - self._topics.get(topic, 0)
+        self._topics[topic] = value
+        return topic, value
+
+    def _sync(self, method: str, uri: str, params: Json) -> bool:
+        if method == "textDocument/didClose":
+            self.documents.pop(uri, None)
+            return True
+        if method == "textDocument/didOpen":
+            language = str(dig(params, "textDocument", "languageId"))
+            self.documents[uri] = language, unescape(str(dig(params, "textDocument", "text") or ""))
+            return True
+        if uri not in self.documents:
+            return False
+        language, before = self.documents[uri]
+        after = apply_changes(before, dig(params, "contentChanges"), self.encoding)
+        if after is not None:
+            self.documents[uri] = language, after
+        return after is not None

@@ -1,0 +1,312 @@
+"""The replayed server, as a state machine with no I/O and no clock.
+
+A cursor walks the script. It sends what the server sent, and stops at anything of the client's
+that has not arrived. What comes out depends only on the order of what goes in.
+"""
+
+from pathlib import Path
+
+from replay._format.messages import (
+    PARSE_ERROR,
+    REQUEST_FAILED,
+    Json,
+    Message,
+    dig,
+    error_response,
+    id_of,
+    is_request,
+)
+from replay._format.placeholders import Placeholders, announced_root, values_for_replay
+from replay._format.transcript import CLIENT
+from replay._play.events import Event, Exit, Note, Problem, Send, Write
+from replay._play.matcher import Matcher
+from replay._play.meaning import DOCUMENT, TOKENS, Workspace, changes_state, outcome, spelled
+from replay._play.mismatch import Explainer
+from replay._play.script import (
+    ANSWER,
+    CHANGE,
+    END,
+    EXIT,
+    PROGRESS,
+    PUSH,
+    REPLY,
+    REQUEST,
+    RequestKey,
+    Script,
+    Step,
+    request_key,
+)
+from replay.uris import percent_decode
+
+
+class Player:
+    """Plays a script's server to one client."""
+
+    def __init__(self, script: Script, root: str | None = None, *, strict: bool = False) -> None:
+        self._script = script
+        self._steps = script.steps
+        self._root = root
+        self._strict = strict
+        self._cut_off = script.transcript.cut_off
+        self._placeholders = self._placeholders_for(root)
+        self._matcher = Matcher(script)
+        self._workspace = Workspace(script.rules)
+        self._workspace.encoding = script.workspace.encoding
+        self._explain = Explainer(script, self._matcher, self._workspace)
+        self._queued: list[Message] = []
+        self._closing = False  # a client that shuts down may no longer reply
+        self._ended = False
+        self._cursor = 0
+        self._reach = -1  # nothing waits for a request recorded before this step
+        self._waiting: dict[int, list[Message]] = {}  # live requests, by their recorded step
+        self._passed: dict[int, list[Step]] = {}  # what the cursor has met for a recorded request
+        self._cancelled: set[str] = set()
+        self._held: list[tuple[Step, Message]] = []  # answered once the client cancels them
+        self._asked: dict[str, Step] = {}  # the server's open requests, by id
+        self._versions: dict[tuple[str, int], Json] = {}  # live document versions, by recorded
+        self._events: list[Event] = []
+
+    def start(self) -> list[Event]:
+        """What the server does before the client's first message."""
+        if self._cut_off:
+            self._events.append(Note(f"{self._explain.cut_off()}; replaying up to the cut"))
+        # A run such as `gopls version` speaks unasked, whether or not its input is closed.
+        listens = any(s.entry.sender == CLIENT and s.entry.kind == "message" for s in self._steps)
+        self._ended = not listens and any(step.role == PUSH for step in self._steps)
+        return self._catch_up()
+
+    def receive(self, live: Message) -> list[Event]:
+        """What the server does on one message.
+
+        While the server awaits a reply, other messages queue. A client that replies from another
+        thread thus gets the same output wherever its reply falls among them.
+        """
+        if self._root is None and (root := announced_root(live)):
+            self._root, self._placeholders = root, self._placeholders_for(root)
+        if "method" not in live:
+            self._on_reply(self._placeholders.hide_from_client(live))
+        elif live["method"] == "exit":
+            return self.finish()
+        else:
+            self._closing |= live["method"] == "shutdown"
+            self._queued.append(live)
+        return self._catch_up()
+
+    def _catch_up(self) -> list[Event]:
+        self._run()
+        taken = 0
+        while taken < len(self._queued) and not self._awaits_reply():
+            live = self._queued[taken]
+            taken += 1
+            message = self._placeholders.hide_from_client(live)
+            if is_request(message):
+                self._on_request(live, message)
+            elif message["method"] == "$/cancelRequest":
+                self._cancelled.add(repr(dig(live, "params", "id")))
+            elif changes_state(str(message["method"])) and not self._script.rules.drops(message):
+                self._on_change(message)
+            self._run()
+        del self._queued[:taken]
+        return self._take()
+
+    def _awaits_reply(self) -> bool:
+        return self._cursor < len(self._steps) and self._steps[self._cursor].role == REPLY
+
+    def refuse(self, reason: str) -> list[Event]:
+        """What the server does on a frame that holds no message."""
+        text = f"the client sent a frame that is {reason}"
+        return [Problem(text), Send(error_response(None, PARSE_ERROR, f"replay: {text}"))]
+
+    def finish(self) -> list[Event]:
+        """What the server does at `exit` or the end of input."""
+        self._closing = True
+        self._events = self._catch_up()
+        self._report_unused()
+        self._ended = True
+        self._run()
+        if self._events and isinstance(self._events[-1], Exit):
+            return self._take()
+        # The client left early. A status that followed the recorded client's leaving still holds.
+        last = self._steps[-1].entry if self._steps else None
+        ended = any(s.role == END and s.entry.body != "signal" for s in reversed(self._steps))
+        if last and last.kind == "exit" and ended:
+            return [*self._take(), Exit(last.body, self._placeholders.reveal(last.stderr))]
+        return [*self._take(), Exit(0)]
+
+    def _placeholders_for(self, root: str | None) -> Placeholders:
+        names = self._script.transcript.header.get("variables", ())
+        values = values_for_replay(names, self._script.rules.variables)
+        return Placeholders(root or str(Path.cwd()), values)
+
+    def _take(self) -> list[Event]:
+        events, self._events = self._events, []
+        return events
+
+    def _on_request(self, live: Message, message: Message) -> None:
+        self._cancelled.discard(id_of(live))
+        key = request_key(message, self._workspace.state, self._script.rules)
+        step = self._matcher.request(key)
+        if step is None:
+            self._answer_ahead(key, live, message)
+        elif step.answer is None and self._cut_off and key[0] == "shutdown":
+            # Clients kill a server that is slow to shut down, and the recorder dies with it.
+            # Replaying that silence would only make each test sit out the client's patience.
+            self._fail(live, self._explain.unanswered(step), Note)
+        elif step.answer is None and self._cut_off and not self._script.was_abandoned(step):
+            self._fail(live, self._explain.unanswered(step))
+        else:
+            self._reach = max(self._reach, (step.answer or step).index)
+            for passed in self._passed.get(step.index, ()):
+                self._deliver(passed, step, live)
+            self._waiting.setdefault(step.index, []).append(live)
+            self._forget_if_over(step)
+        if key[0] == "shutdown":
+            self._report_unused()
+
+    def _forget_if_over(self, request: Step) -> None:
+        if request.last and request.last.index < self._cursor:
+            self._waiting.pop(request.index, None)
+
+    def _answer_ahead(self, key: RequestKey, live: Message, message: Message) -> None:
+        """Answer early what was asked later in the same state, if the answer came by itself."""
+        step = self._matcher.ahead(key)
+        if step and step.answer and not step.was_cancelled:
+            between = self._steps[step.index : step.answer.index]
+            if key[0] == "shutdown" or not any(one.role in (PUSH, PROGRESS) for one in between):
+                self._matcher.used.add(step.index)
+                self._deliver(step.answer, step, live)
+                return
+        self._fail(live, self._explain.request(message))
+
+    def _fail(self, live: Message, text: str, report: type[Note | Problem] = Problem) -> None:
+        refusal = error_response(live["id"], REQUEST_FAILED, f"replay: {text}")
+        self._events += [report(text), Send(refusal)]
+
+    def _on_change(self, message: Message) -> None:
+        key = self._workspace.notify(message)
+        step = self._matcher.change(key, self._workspace.state)
+        if step is None:
+            self._fail_change(self._explain.change(message, key[0]))
+            return
+        self._reach = max(self._reach, step.index)
+        recorded = dig(step.entry.body, "params", "textDocument", "version")
+        if key[0][0] == DOCUMENT and isinstance(recorded, int):
+            version = dig(message, "params", "textDocument", "version")
+            if version != recorded or self._versions:
+                self._versions[key[0][1], recorded] = version
+
+    def _fail_change(self, text: str) -> None:
+        """A notification has no answer to fail, so tell the client, and fail what waits on it."""
+        params = {"type": 1, "message": f"replay: {text}"}
+        shown = {"jsonrpc": "2.0", "method": "window/showMessage", "params": params}
+        self._events += [Problem(text), Send(shown)]
+        for index in list(self._waiting):
+            answer = self._steps[index].answer
+            if answer and answer.index > self._matcher.horizon:
+                for live in self._waiting.pop(index):
+                    refusal = error_response(live["id"], REQUEST_FAILED, f"replay: {text}")
+                    self._events.append(Send(refusal))
+
+    def _on_reply(self, message: Message) -> None:
+        request = self._asked.pop(id_of(message), None)
+        if request is None:
+            self._events.append(Problem(self._explain.stray_reply(message)))
+        elif recorded := request.answer:
+            self._matcher.used.add(recorded.index)
+            method, rules = request.method, self._script.rules
+            was, now = outcome(method, recorded.entry.body, rules), outcome(method, message, rules)
+            if spelled(was) != spelled(now) and not ("error" in was and "error" in now):
+                self._events.append(Problem(self._explain.reply(recorded, was, now)))
+
+    def _report_unused(self) -> None:
+        if self._strict and (unused := self._matcher.unused()):
+            self._events.append(Problem(self._explain.unused(unused)))
+        self._strict = False
+
+    def _run(self) -> None:
+        self._release_held()
+        while self._cursor < len(self._steps) and not self._blocks(self._steps[self._cursor]):
+            step = self._steps[self._cursor]
+            self._cursor += 1
+            if step.role == PUSH:
+                self._push(step)
+            elif step.role in (ANSWER, PROGRESS) and (request := step.request):
+                self._passed.setdefault(request.index, []).append(step)
+                for live in self._waiting.get(request.index, ()):
+                    self._deliver(step, request, live)
+                self._forget_if_over(request)
+            elif step.role == EXIT:
+                self._report_unused()
+                stderr = self._placeholders.reveal(step.entry.stderr)
+                self._events.append(Exit(step.entry.body, stderr))
+
+    def _blocks(self, step: Step) -> bool:
+        if step.role == REQUEST:
+            return step.index > self._reach
+        if step.role == CHANGE:
+            return step.index >= self._matcher.horizon
+        if step.role == REPLY:
+            return step.index not in self._matcher.used and not self._closing
+        if step.role == END:
+            return step.entry.body == "signal" or not (self._ended or step.index < self._reach)
+        return False
+
+    def _push(self, step: Step) -> None:
+        if step.entry.kind == "raw":
+            text = self._placeholders.reveal(step.entry.body)
+            self._events.append(Write(encode_raw(text)))
+            return
+        if is_request(step.entry.body):
+            self._asked[id_of(step.entry.body)] = step
+        self._events.append(Send(self._revealed(step)))
+
+    def _deliver(self, step: Step, request: Step, live: Message) -> None:
+        """Send an answer or a progress report under the live request's id or token."""
+        if step.role == PROGRESS:
+            message = self._revealed(step)
+            for name in TOKENS:
+                recorded, token = dig(request.entry.body, "params", name), dig(live, "params", name)
+                if token is not None and recorded == step.entry.body["params"]["token"]:
+                    message["params"]["token"] = token
+                    self._events.append(Send(message))
+                    return
+        elif request.was_cancelled and not self._gave_up(request, live):
+            self._held.append((request, live))
+            self._events.append(Note(self._explain.held(request)))
+        else:
+            self._events.append(Send({**self._revealed(step), "id": live["id"]}))
+
+    def _gave_up(self, request: Step, live: Message) -> bool:
+        """Whether the client has cancelled a request, or gone on to what followed its answer."""
+        answered = request.answer.index if request.answer else 0
+        return id_of(live) in self._cancelled or self._reach > answered
+
+    def _release_held(self) -> None:
+        for request, live in list(self._held):
+            if request.answer and self._gave_up(request, live):
+                self._held.remove((request, live))
+                self._deliver(request.answer, request, live)
+
+    def _revealed(self, step: Step) -> Message:
+        body = self._renumbered(step.entry.body) if self._versions else step.entry.body
+        message: Message = self._placeholders.reveal(body)
+        return message
+
+    def _renumbered(self, value: Json) -> Json:
+        """A copy that names documents by the live client's version numbers."""
+        if isinstance(value, list):
+            return [self._renumbered(item) for item in value]
+        if not isinstance(value, dict):
+            return value
+        copy = {key: self._renumbered(item) for key, item in value.items()}
+        if isinstance(uri := copy.get("uri"), str) and isinstance(old := copy.get("version"), int):
+            copy["version"] = self._versions.get((percent_decode(uri), old), old)
+        return copy
+
+
+def encode_raw(text: str) -> bytes:
+    """The bytes that a "raw" entry stands for."""
+    try:
+        return text.encode(errors="surrogateescape")
+    except UnicodeEncodeError:
+        return text.encode(errors="replace")

@@ -1,0 +1,1 @@
+"""Running a real server, and writing down its session."""

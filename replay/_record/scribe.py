@@ -1,0 +1,190 @@
+"""Turns what was seen of a session into portable transcript entries. No I/O of its own."""
+
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+
+from replay._format.messages import Json, Message, decode_object, dig, id_of, is_request, method_of
+from replay._format.placeholders import Placeholders, announced_root
+from replay._format.profiles import Profile, profile_named
+from replay._format.rules import Rules
+from replay._format.transcript import CLIENT, SERVER, Entry, new_header
+from replay.framing import FrameDecoder, FramingError, encode_frame
+
+# A server that has not answered `initialize` by then is not going to name itself.
+_MAX_PREAMBLE = 64
+
+
+class Splitter:
+    """Cuts one direction's bytes into messages, and keeps what is none as raw text."""
+
+    def __init__(self) -> None:
+        self._decoder = FrameDecoder()
+
+    def feed(self, data: bytes) -> Iterator[tuple[str, Json]]:
+        """Yield the kind and body of each entry that `data` completes."""
+        while data:
+            try:
+                frames, junk, data = self._decoder.feed(data), b"", b""
+            except FramingError as error:
+                self._decoder = FrameDecoder()
+                resume = error.rest.lower().find(b"content-length:", 1)
+                resume = resume if resume > 0 else len(error.rest)
+                frames, junk, data = error.frames, error.rest[:resume], error.rest[resume:]
+            for body in frames:
+                try:
+                    yield "message", decode_object(body)
+                except ValueError:
+                    yield _raw(encode_frame(body))
+            if junk:
+                yield _raw(junk)
+
+    def close(self) -> Iterator[tuple[str, Json]]:
+        try:
+            self._decoder.close()
+        except FramingError as error:
+            self._decoder = FrameDecoder()
+            yield _raw(error.rest)
+
+
+def _raw(data: bytes) -> tuple[str, str]:
+    return "raw", data.decode(errors="surrogateescape")
+
+
+class Scribe:
+    """Collects a session's entries, with nothing of the machine in them.
+
+    The root and the server's profile are learned from the `initialize` exchange. What came before
+    is then done again, and `revision` goes up to say that the header and `entries` are new.
+    """
+
+    def __init__(
+        self,
+        *,
+        command: Sequence[str],
+        root: str | None,
+        fallback_root: str,
+        rules: Rules,
+        profile: str | None = None,
+        local: bool = True,
+    ) -> None:
+        self.entries: list[Entry] = []
+        self.revision = 0
+        self._command = command
+        self._root = root
+        self._fallback_root = fallback_root
+        self._rules = rules
+        self._local = local
+        self._profile_is_fixed = profile is not None
+        self._profile: Profile = profile_named(profile)
+        self._peers: dict[str, Json] = {}
+        self._preamble: list[Entry] | None = []
+        self._start_over()
+
+    def header(self) -> Message:
+        return new_header(
+            server=self._peers.get(SERVER),
+            client=self._peers.get(CLIENT),
+            command=self._placeholders.hide(list(self._command)),
+            profile=self._profile.name,
+            variables=sorted(self._variables),
+            ignore=self._rules.ignore,
+            redact=self._rules.redact,
+            drop=self._rules.drop,
+        )
+
+    def settled_entries(self) -> list[Entry]:
+        return self._profile.settle(self.entries)
+
+    def add(self, entry: Entry) -> None:
+        if self._preamble is None:
+            self._store(entry)
+            return
+        preamble = self._preamble
+        preamble.append(entry)
+        if entry.kind == "message" and self._learn(entry):
+            self._start_over()
+            for earlier in preamble:
+                self._store(deepcopy(earlier))
+        else:
+            self._store(deepcopy(entry))
+        if SERVER in self._peers or len(preamble) > _MAX_PREAMBLE:
+            self._preamble = None
+
+    def _learn(self, entry: Entry) -> bool:
+        message = entry.body
+        if entry.sender == CLIENT and entry.method == "initialize":
+            self._root = self._root or announced_root(message)
+            self._peers[CLIENT] = _name_and_version(dig(message, "params", "clientInfo"), Profile())
+            return True
+        answered = None if entry.method else self._methods.get((CLIENT, id_of(message)))
+        if entry.sender == SERVER and answered == "initialize":
+            info = dig(message, "result", "serverInfo")
+            if not self._profile_is_fixed:
+                self._profile = profile_named(dig(info, "name"))
+            self._peers[SERVER] = _name_and_version(info, self._profile)
+            return True
+        return False
+
+    def _start_over(self) -> None:
+        self.entries = []
+        self.revision += 1
+        self._methods: dict[tuple[str, str], str] = {}
+        self._tokens: dict[str, str] = {}
+        folders = self._profile.variables() if self._local else {}
+        self._variables = {**folders, **self._rules.variables}
+        root = self._root or self._fallback_root
+        self._placeholders = Placeholders(root, self._variables, local=self._local)
+
+    def _store(self, entry: Entry) -> None:
+        if entry.kind == "message":
+            entry.body = self._scrub(entry.sender, entry.body)
+            if entry.body is None:
+                return
+        elif entry.kind == "raw":
+            entry.body = self._placeholders.hide(entry.body)
+        entry.stderr = self._placeholders.hide(entry.stderr)
+        self.entries.append(entry)
+
+    def _scrub(self, sender: str, message: Message) -> Message | None:
+        method = method_of(message)
+        if method is None:
+            asker = SERVER if sender == CLIENT else CLIENT
+            method = self._methods.pop((asker, id_of(message)), "")
+        elif is_request(message):
+            self._methods[sender, id_of(message)] = method
+        elif self._rules.drops(message):
+            return None
+        self._number_token(method, message)
+        if sender == CLIENT:
+            if method == "initialize":
+                _anonymise(message.get("params"))
+            return self._rules.redacted(method, self._placeholders.hide_from_client(message))
+        kept = self._profile.scrub(method, message)
+        return kept and self._rules.redacted(method, self._placeholders.hide(kept))
+
+    def _number_token(self, method: str, message: Message) -> None:
+        """Servers draw their progress tokens at random."""
+        if not method.startswith(("$/progress", "window/workDoneProgress/")):
+            return
+        token = dig(message, "params", "token")
+        if method == "window/workDoneProgress/create" and token is not None:
+            self._tokens.setdefault(repr(token), f"progress-{len(self._tokens) + 1}")
+        if repr(token) in self._tokens:
+            message["params"]["token"] = self._tokens[repr(token)]
+
+
+def _name_and_version(info: Json, profile: Profile) -> Message | None:
+    if not isinstance(info, dict):
+        return None
+    fields = {"name": info.get("name"), "version": profile.version(info)}
+    return {key: value for key, value in fields.items() if isinstance(value, str)}
+
+
+def _anonymise(params: Json) -> None:
+    """Take the process id and the root folder's name out of `initialize`."""
+    if dig(params, "processId") is not None:
+        params["processId"] = None
+    folders = dig(params, "workspaceFolders")
+    for number, folder in enumerate(folders if isinstance(folders, list) else (), 1):
+        if isinstance(dig(folder, "name"), str):
+            folder["name"] = f"folder-{number}"

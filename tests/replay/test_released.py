@@ -1,0 +1,63 @@
+"""What commit 602b719 offered, and what it wrote, still works.
+
+`released/` holds its own output. In the shim and its settings, paths became @NAME@.
+"""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import replay
+from replay.__main__ import cli
+from tests.replay import surface
+
+RELEASED = Path(__file__).with_name("released")
+TRANSCRIPT = "version_then_session.jsonl"
+
+
+def test_every_name_signature_command_flag_and_fixture_is_still_there():
+    released = (RELEASED / "surface.txt").read_text(encoding="utf-8").splitlines()
+    assert len(released) > 200
+    assert set(released) - set(surface.facts(cli)) == set()
+
+
+@pytest.fixture
+def old_shim(tmp_path):
+    def install(settings):
+        shutil.copytree(RELEASED, tmp_path, dirs_exist_ok=True)
+        paths = {"PYTHON": sys.executable, "PACKAGES": Path(replay.__file__).parents[1]}
+        for source, target in (("shim", "gopls"), (settings, ".gopls.replay/settings.json")):
+            text = (RELEASED / source).read_text(encoding="utf-8")
+            for name, path in {**paths, "FOLDER": tmp_path}.items():
+                text = text.replace(f"@{name}@", str(path))
+            (tmp_path / target).parent.mkdir(exist_ok=True)
+            (tmp_path / target).write_text(text, encoding="utf-8")
+        (tmp_path / "gopls").chmod(0o755)
+        return replay.Shim(tmp_path / "gopls")
+
+    return install
+
+
+def test_its_shim_replays_its_transcripts(old_shim, connect):
+    shim = old_shim("replaying.json")
+    assert b"gopls v0.20.0" in subprocess.check_output([shim.path, "version"])
+    editor = connect(shim.path).begin()
+    editor.open()
+    assert '"hello"' in editor.hover_text()
+    assert editor.end() == (0, "")
+    assert (shim.launches(), shim.problems()) == (2, [])
+
+
+def test_its_shim_records(old_shim, tmp_path):
+    shim = old_shim("recording.json")
+    assert subprocess.check_output([shim.path, "hi"], input=b"") == b"hi\n"
+    said = replay.read_transcript(tmp_path / TRANSCRIPT).entries
+    assert [entry.body for entry in said if entry.kind == "raw"] == ["hi\n"]
+
+
+def test_its_transcripts_keep_to_the_format():
+    findings = [one for path in RELEASED.glob("*.jsonl") for one in replay.check_transcript(path)]
+    assert [one for one in findings if one.rule != "shape"] == []
