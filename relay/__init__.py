@@ -2,17 +2,17 @@
 
 TYPE_CHECKING = False  # `typing` is too slow an import for the hook's path
 if TYPE_CHECKING:
-    from relay.budget import Cancel
-    from relay.errors import CancelledError, RelayError
-    from relay.oracle import Oracle
+    from relay.agents.library import Oracle
+    from relay.base.budget import Cancel
+    from relay.base.errors import CancelledError, RelayError
 
 __all__ = ["Cancel", "CancelledError", "Oracle", "RelayError"]
 
 _HOMES = {
-    "Cancel": "budget",
-    "CancelledError": "errors",
-    "Oracle": "oracle",
-    "RelayError": "errors",
+    "Cancel": "base.budget",
+    "CancelledError": "base.errors",
+    "Oracle": "agents.library",
+    "RelayError": "base.errors",
 }
 
 

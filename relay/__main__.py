@@ -3,8 +3,8 @@
 import os
 import sys
 
-from relay import quick
-from relay.inputs import Inputs
+from relay.agents.inputs import Inputs
+from relay.cli import quick
 
 
 def main() -> None:
@@ -15,7 +15,8 @@ def main() -> None:
         status = 130
     if status is not None:
         os._exit(status)  # all is flushed, and tearing Python down would add a tenth to the time
-    from relay.cli import caller, cli
+    from relay.cli import caller
+    from relay.cli.main import cli
 
     cli(obj=caller.this_process(inputs))
 

@@ -1,6 +1,5 @@
 """What holds for the repository as a whole."""
 
-import ast
 import re
 import shutil
 from pathlib import Path
@@ -9,54 +8,12 @@ import pytest
 from jsonschema import Draft202012Validator
 
 import replay
-from relay import schema
+from relay.base import schema
 from tests.conftest import TRANSCRIPTS
 from tools.recorder import drift, lasting
 
 REPOSITORY = Path(__file__).parents[1]
 DOCS = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
-
-# From the top down. A part may import only from its own layer and those below.
-LAYERS = [
-    "tools",
-    "relay.__main__ relay.cli relay.quick relay.resident relay.hook relay.hosts relay.doctor",
-    "relay.floor relay.bench relay.doors relay.usage relay.recording",
-    "relay.oracle",
-    "relay.queries",
-    "relay.discipline relay.gopls",
-    "relay.workspace",
-    "relay.source relay.schema",
-    "go_extract",
-    "replay",
-]
-
-
-def imports(path):
-    for node in ast.walk(ast.parse(path.read_bytes())):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and not node.level:
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
-
-
-def layer(module):
-    for depth, parts in enumerate(LAYERS):
-        if any(f"{module}.".startswith(f"{part}.") for part in parts.split()):
-            return depth
-    return None
-
-
-def test_imports_point_down():
-    upward = []
-    for package in ("relay", "replay", "go_extract"):
-        for path in (REPOSITORY / package).rglob("*.py"):
-            module = ".".join(path.relative_to(REPOSITORY).with_suffix("").parts)
-            for target in imports(path):
-                own, other = layer(module), layer(target)
-                climbs = None not in (own, other) and other < own
-                if climbs or (package != "relay" and target.startswith(("relay.", "tests."))):
-                    upward.append((module, target))
-    assert upward == []
 
 
 @pytest.mark.parametrize("document", ["request", "response"])

@@ -11,7 +11,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import replay
-from relay import RelayError, gotool
+from relay import RelayError
+from relay.go import tool
 from relay.gopls.locate import find_gopls
 
 REPOSITORY = Path(__file__).parents[1]
@@ -29,7 +30,7 @@ def main() -> None:
         try:
             gopls = find_gopls(os.environ)
             if not os.environ.get("GO_AI_NATIVE_GOPLS"):
-                gotool.require_go(os.environ)
+                tool.require_go(os.environ)
             print(f"Using live gopls: {gopls}")
             env = dict(os.environ)
         except RelayError:

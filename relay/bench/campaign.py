@@ -7,22 +7,26 @@ relay remembers of earlier ones.
 
 import difflib
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from random import Random
 from typing import Any
 
+from relay.base.errors import RelayError
+from relay.base.model import Overlays
+from relay.base.query import Query, Write
+from relay.base.schema import BAD_BYTE
 from relay.bench import scratch
-from relay.bench.compare import Comparison, compare
+from relay.bench.compare import Comparison, compare, verdict_of
 from relay.bench.mutators import HARMLESS, MISTAKES, NoPlaceError, Subject
-from relay.bench.packages import Package, affected, list_packages, patterns
+from relay.bench.packages import affected, has_code, list_packages, patterns
 from relay.bench.scratch import Scratch
 from relay.bench.truth import Problem, Toolchain, Truth
-from relay.errors import RelayError
-from relay.oracle import Oracle
-from relay.source.text import BAD_BYTE, decode, normalise
-from relay.workspace.paths import folder_of
-from relay.workspace.tree import Overlays
+from relay.discipline.advisor import Discipline
+from relay.go.listing import Listed
+from relay.go.paths import folder_of
+from relay.go.text import decode, normalise
+from relay.oracle.core import Core
 
 _HARMLESS_SHARE = 0.25
 _KEPT_SHARE = 0.3
@@ -42,7 +46,7 @@ def run(
     with (
         scratch.copy_of(root, env) as watched,
         scratch.copy_of(root, env) as built,
-        Oracle(watched.root, watched.env) as oracle,
+        Core(watched.root, watched.env, Discipline) as oracle,
     ):
         campaign = _Campaign(oracle, watched, built, Random(seed))
         oracle.start()
@@ -54,7 +58,7 @@ def run(
 
 
 class _Campaign:
-    def __init__(self, oracle: Oracle, watched: Scratch, built: Scratch, random: Random) -> None:
+    def __init__(self, oracle: Core, watched: Scratch, built: Scratch, random: Random) -> None:
         self._oracle, self._watched, self._built, self._random = oracle, watched, built, random
         self._toolchain = Toolchain(built)
         self._packages = list_packages(self._toolchain, patterns(built))
@@ -75,24 +79,18 @@ class _Campaign:
 
     def step(self, *, confirm: bool) -> dict[str, Any]:
         kind, texts, wanted = self._draw()
-        file, *others = texts
+        file = next(iter(texts))
         scope = affected(self._packages, self._files[file])
         # All of them: go vet repeats what it has cached about a package's dependencies.
         before = [finding for findings in self._findings.values() for finding in findings]
         with self._built.written(texts):
             whole = self._judge(scope, texts)
         truth = whole.since(before)
-        params = {
-            "file": file,
-            "content": texts[file],
-            "with": [
-                {"file": other, "content": texts[other], "delete": texts[other] is None}
-                for other in others
-            ],
-        }
-        modes = {"default": self._compare(truth, params)}
+        writes = tuple(Write(name, text, delete=text is None) for name, text in texts.items())
+        query = Query("validate", writes)
+        modes = {"default": self._compare(truth, query)}
         if confirm:
-            modes["confirm"] = self._compare(truth, params | {"confirm": True})
+            modes["confirm"] = self._compare(truth, replace(query, confirm=True))
         entry: dict[str, Any] = {"kind": kind, "file": file}
         entry |= {mode: asdict(comparison) for mode, comparison in modes.items()}
         if any(comparison.outcome != "agree" for comparison in modes.values()):
@@ -139,8 +137,8 @@ class _Campaign:
         path = self._built.root / file
         return BAD_BYTE.sub("?", decode(path.read_bytes())) if path.exists() else ""
 
-    def _judge(self, scope: Sequence[Package], texts: Overlays) -> Truth:
-        built = [package.path for package in scope if package.builds(texts)]
+    def _judge(self, scope: Sequence[Listed], texts: Overlays) -> Truth:
+        built = [package.path for package in scope if has_code(package, texts)]
         return self._toolchain.judge(built, [package.path for package in scope])
 
     def _vet_everything(self) -> None:
@@ -156,20 +154,13 @@ class _Campaign:
             )
         self._note(self._packages, truth)
 
-    def _note(self, scope: Sequence[Package], truth: Truth) -> None:
+    def _note(self, scope: Sequence[Listed], truth: Truth) -> None:
         for package in scope:
             own = [p for p in truth.findings if folder_of(p.file) == package.folder]
             self._findings[package.folder] = own
 
-    def _compare(self, truth: Truth, params: Mapping[str, Any]) -> Comparison:
-        try:
-            result = self._oracle.call("validate", params)
-        except RelayError as error:
-            if error.kind == "gopls-missing":
-                raise
-            result = {"verdict": "unknown", "degraded": True, "diagnostics": [], "elsewhere": []}
-            result["skipped"] = [{"reason": str(error)}]
-        return compare(truth, result, params["file"])
+    def _compare(self, truth: Truth, query: Query) -> Comparison:
+        return compare(truth, verdict_of(self._oracle, query))
 
     def _keep(self, texts: Overlays) -> str:
         """Make an edit part of the code that later mutations start from, and say how."""
@@ -178,10 +169,10 @@ class _Campaign:
         for file, text in texts.items():
             self._pins[file] = text or ""
             if pinned:
-                self._oracle.call("update", {"file": file, "content": text})
+                self._oracle.call(Query("update", (Write(file, text),)))
         for file in list(self._pins)[:-_MOST_PINS] if pinned else texts:
             self._watched.write({file: self._pins.pop(file)})
-            self._oracle.call("update", {"file": file, "content": None})
+            self._oracle.call(Query("update", (Write(file),)))
         return "pinned" if pinned else "written"
 
     def _diff(self, texts: Overlays) -> str:

@@ -2,18 +2,20 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import cast
 
+from relay.base.model import Verdict
+from relay.base.query import Query
+from relay.base.schema import Json
 from relay.bench import scratch
 from relay.bench.compare import Comparison, compare
 from relay.bench.corpus import Case
 from relay.bench.packages import patterns
 from relay.bench.truth import Toolchain, Truth
-from relay.oracle import Oracle
-
-Json = dict[str, Any]
+from relay.discipline.advisor import Discipline
+from relay.oracle.core import Core
 
 
 def truths(cases: Sequence[Case], root: Path, env: Mapping[str, str]) -> Iterator[Truth]:
@@ -36,28 +38,27 @@ def run(
     cases: Sequence[Case], root: Path, env: Mapping[str, str], *, confirm: bool
 ) -> Iterator[Json]:
     """The report's entry for each case."""
-    with Oracle(root, env) as oracle:
+    with Core(root, env, Discipline) as oracle:
         for case, truth in zip(cases, truths(cases, root, env), strict=True):
             oracle.start()
-            times = []
+            query, times = Query.read("validate", case.params), []
             for _ in range(3):
                 start = time.perf_counter()
-                result = oracle.call("validate", case.params)
+                result = cast(Verdict, oracle.call(query))
                 times.append(round((time.perf_counter() - start) * 1000))
             confirmed = None
             if confirm:
-                confirmed = oracle.call("validate", {**case.params, "confirm": True})
+                confirmed = cast(Verdict, oracle.call(replace(query, confirm=True)))
             yield entry(case, truth, result, confirmed) | {"warm_ms": times}
 
 
-def entry(case: Case, truth: Truth, result: Json, confirmed: Json | None = None) -> Json:
+def entry(case: Case, truth: Truth, result: Verdict, confirmed: Verdict | None = None) -> Json:
     """Judge a case by the relay's `result`, and by its result with `confirm` if there is one."""
-    file = case.params["file"]
-    modes = {"default": compare(truth, result, file)}
+    modes = {"default": compare(truth, result)}
     if confirmed is not None:
-        modes["confirm"] = compare(truth, confirmed, file)
-    rules = {f["rule"] for f in result["conform_findings"] if not f["baselined"]}
-    rules |= {d["code"] for d in result["elsewhere"] if d["source"] == "discipline"}
+        modes["confirm"] = compare(truth, confirmed)
+    rules = {f.rule for f in result.findings if not f.baselined}
+    rules |= {d.code for d in result.problems if d.source == "discipline"}
     oracle_error = modes["default"].relay == "error"
     if case.strict:
         build_red = bool(truth.refused_by)
@@ -67,7 +68,7 @@ def entry(case: Case, truth: Truth, result: Json, confirmed: Json | None = None)
         # The reference format knows `go build` and the edited file. A break elsewhere can only
         # count for the relay.
         build_red = truth.refused_by == "go build"
-        own = any(d["category"] == "error" for d in result["diagnostics"])
+        own = any(d.is_error and d.file == result.file for d in result.problems)
         oracle_error = own or (oracle_error and build_red and not case.gap)
         faults = []
         if oracle_error != (case.build_red and not case.gap):
@@ -101,8 +102,8 @@ def _disagreements(case: Case, modes: Mapping[str, Comparison]) -> Iterator[str]
         yield f"with confirm, {second.outcome}: {second.detail}"
 
 
-def _missing(case: Case, result: Json, rules: set[str]) -> Iterator[str]:
-    messages = [d["message"] for d in result["diagnostics"] + result["elsewhere"]]
+def _missing(case: Case, result: Verdict, rules: set[str]) -> Iterator[str]:
+    messages = [d.message for d in result.problems]
     for words in case.messages:
         if not any(words in message for message in messages):
             yield f"no diagnostic says {words!r}"

@@ -9,11 +9,13 @@ from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError
 
-from relay.errors import RelayError
-from relay.queries.change import apply_edits
-from relay.source.text import normalise
-from relay.workspace.paths import Paths
-from relay.workspace.tree import LARGEST_FILE, Overlays
+from relay.base.errors import RelayError
+from relay.base.limits import LARGEST_INPUT, OVER_THE_LIMIT
+from relay.base.model import Overlays
+from relay.base.query import Edit
+from relay.go.paths import Paths
+from relay.go.text import normalise
+from relay.oracle.change import apply_edit
 
 _UNLISTED = ("additionalProperties", "unevaluatedProperties")
 _WAYS = ("content", "content_from", "edits", "delete")
@@ -51,8 +53,9 @@ class Case:
                     texts[file] = part["content"]
                     continue
                 text = _read(paths.absolute(file), "check --root, or give the file's content")
-                if "edits" in part:
-                    text = apply_edits(normalise(text), part["edits"], file)
+                for index, given in enumerate(part.get("edits", ())):
+                    edit = Edit(given["old"], given["new"], given.get("all", False))
+                    text = apply_edit(normalise(text), edit, file, f"edits[{index}].old")
                 texts[file] = None if part.get("delete") else text
         except RelayError as error:
             raise RelayError(error.kind, f"case {self.name}: {error.detail}") from None
@@ -124,9 +127,9 @@ def _without_nulls(value: Any) -> Any:
 def _read(path: Path, fix: str) -> str:
     try:
         with path.open("rb") as stream:
-            data = stream.read(LARGEST_FILE + 1)
-        if len(data) > LARGEST_FILE:
-            raise RelayError("protocol", f"{path} is over the limit of 32 MB; split it")
+            data = stream.read(LARGEST_INPUT + 1)
+        if len(data) > LARGEST_INPUT:
+            raise RelayError("protocol", f"{path} is {OVER_THE_LIMIT}; split it")
         return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8")
     except OSError as error:
         raise RelayError("protocol", f"{path} cannot be read ({error.strerror}); {fix}") from None

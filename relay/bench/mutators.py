@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from random import Random
 from types import MappingProxyType
 
-from relay.source.outline import outline
-from relay.workspace.tree import Overlays
+from relay.base.model import Overlays
+from relay.go.outline import outline
 
 _NOT_CODE = re.compile(
     r"""//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"|`[^`]*`|'(?:[^'\\\n]|\\.)*'""", re.DOTALL

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from relay.errors import RelayError
-from relay.workspace.layout import Layout
-from relay.workspace.paths import Paths
-from relay.workspace.tree import Overlays
+from relay.base.errors import RelayError
+from relay.base.model import Overlays
+from relay.go.layout import Layout
+from relay.go.paths import Paths
 
 _NOT_COPIED = (".git", ".hg", ".venv", "node_modules")
 

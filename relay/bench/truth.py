@@ -6,13 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
-from relay import gotool
+from relay.base.errors import RelayError
+from relay.base.settings import Settings
 from relay.bench.scratch import Scratch
-from relay.errors import RelayError
-from relay.queries import gooutput
-from relay.settings import Settings
-from relay.source.text import decode, line_at
-from relay.workspace.paths import Paths
+from relay.go import output, tool
+from relay.go.paths import Paths
+from relay.go.text import decode, line_at
 
 _ABOUT_THE_MACHINE = re.compile(r"no space left|signal: killed|C compiler .* not found")
 
@@ -65,7 +64,7 @@ class Toolchain:
     def go(self, verb: str, *args: str) -> tuple[int, str, str]:
         tags = [f"-tags={','.join(self._settings.tags)}"] if self._settings.tags else []
         # The first run in a large module compiles all of it, so there is no budget.
-        done = gotool.run_go([verb, *tags, *args], self.paths.root, self._env)
+        done = tool.run_go([verb, *tags, *args], self.paths.root, self._env)
         if done.returncode and _ABOUT_THE_MACHINE.search(done.stderr):
             raise RelayError(
                 "workspace-unloadable", f"go {verb}: {done.stderr[-300:]}; repair that first"
@@ -83,9 +82,9 @@ class Toolchain:
         return Truth("go vet" if status else "", *problems)
 
     def _problems(
-        self, output: str, *, failed: bool
+        self, printed: str, *, failed: bool
     ) -> tuple[tuple[Problem, ...], tuple[Problem, ...]]:
-        parsed, rest = gooutput.parse(output)
+        parsed, rest = output.parse(printed)
         problems = list(dict.fromkeys(map(self._placed, parsed)))
         errors = [problem for problem in problems if not problem.code]
         if failed and not errors:
@@ -96,7 +95,7 @@ class Toolchain:
             tuple(sorted(problem for problem in problems if problem.code)),
         )
 
-    def _placed(self, problem: gooutput.Problem) -> Problem:
+    def _placed(self, problem: output.Problem) -> Problem:
         path = self.paths.absolute(problem.path)
         text = decode(path.read_bytes()) if problem.analyzer and path.is_file() else ""
         return Problem(

@@ -5,15 +5,16 @@ import signal
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 import click
 
-from relay import gotool
+from relay.base.errors import RelayError
+from relay.base.schema import Json
+from relay.bench import campaign, cases, report
+from relay.bench.corpus import load
 from relay.cli.common import root_option, session_env, tags_option
-from relay.errors import RelayError
-
-Json = dict[str, Any]
+from relay.go import tool
+from relay.oracle.core import Core
 
 
 @click.command()
@@ -64,9 +65,6 @@ def bench(
       {"schema": 1, "cases": [{"name": "typo", "file": "cart/cart.go",
         "edits": [{"old": "Total(", "new": "Totl("}], "expect": {"build_red": true}}]}
     """
-    from relay.bench import campaign, cases, report
-    from relay.bench.corpus import load
-
     if corpus is None and mutate is None:
         raise click.UsageError("there is nothing to run; give --mutate N or --corpus FILE")
     if only and max(only) > (mutate or 0):
@@ -101,17 +99,13 @@ def bench(
 
 
 def _versions(root: Path, env: Mapping[str, str]) -> Json:
-    from relay.oracle import Oracle
-
-    go = gotool.run_go(["env", "GOVERSION"], root, env).stdout.strip()
-    with Oracle(root, env) as oracle:
-        return {"go": go, "gopls": oracle.start()["gopls_version"]}
+    go = tool.run_go(["env", "GOVERSION"], root, env).stdout.strip()
+    with Core(root, env) as oracle:
+        return {"go": go, "gopls": oracle.start().gopls_version}
 
 
 def _collect(done: list[Json], entries: Iterable[Json], total: int, label: str) -> None:
     """Show a bar on a terminal, and elsewhere a line for each fault and each tenth of the way."""
-    from relay.bench.report import faults
-
     terminal = sys.stderr.isatty()
     with click.progressbar(
         entries, total, label=label, show_pos=True, file=sys.stderr, hidden=not terminal
@@ -120,7 +114,7 @@ def _collect(done: list[Json], entries: Iterable[Json], total: int, label: str) 
             done.append(entry)
             if terminal:
                 continue
-            for fault in faults(entry):
+            for fault in report.faults(entry):
                 click.echo(fault, err=True)
             if len(done) * 10 // total > (len(done) - 1) * 10 // total:
                 click.echo(f"{label}: {len(done)} of {total}", err=True)

@@ -2,15 +2,15 @@
 
 import os
 import sys
-from collections.abc import Callable, Mapping, MutableMapping
+from collections.abc import Callable, MutableMapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import click
 
-from relay import resident
-from relay.inputs import Inputs
+from relay.agents.inputs import Inputs
+from relay.agents.resident.ask import ask
+from relay.base.model import Result
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Caller:
     # (data, whether it is for stderr)
     write: Callable[[bytes, bool], None]
     # (root, op, params, transport) -> the result
-    ask: Callable[[Path, str, Mapping[str, Any], str], dict[str, Any]]
+    ask: Callable[[Path, str, object, str], Result]
 
     def say(self, text: str, *, err: bool = False) -> None:
         self.write(text.encode(errors="replace") + b"\n", err)
@@ -38,7 +38,7 @@ def this_process(inputs: Inputs) -> Caller:
         on_terminal=bool(sys.stdout and sys.stdout.isatty()),
         read=inputs.read,
         write=lambda data, err: click.echo(data, nl=False, err=err),
-        ask=lambda root, op, params, door: resident.call(root, op, params, os.environ, door),
+        ask=lambda root, op, params, door: ask(root, op, params, door, os.environ),
     )
 
 

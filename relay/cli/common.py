@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 import click
 
+from relay.agents.resident import place
 from relay.cli import caller
-from relay.resident import place
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -10,13 +10,15 @@ from typing import NoReturn
 import click
 
 from go_extract import ExtractorError
+from relay.base.errors import ProjectError
+from relay.base.schema import Json
 from relay.cli.common import optional_root
-from relay.discipline import baseline, output, paths, proposal
+from relay.discipline import baseline, output, proposal
 from relay.discipline import check as checks
-from relay.discipline.errors import ProjectError
+from relay.discipline.config import CONFIG_FILE
+from relay.discipline.documents import write_whole
 from relay.discipline.project import Engine
-from relay.discipline.session import CONFIG_FILE, Json
-from relay.discipline.tree import write_whole
+from relay.go import paths
 
 root_option = optional_root(f"the nearest with a {CONFIG_FILE}, else with a go.mod")
 format_option = click.option(

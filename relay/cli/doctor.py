@@ -6,9 +6,11 @@ from pathlib import Path
 
 import click
 
+from relay.agents import frames, text
+from relay.agents.doctor import examine
+from relay.agents.recording import recorded
 from relay.cli import caller
 from relay.cli.common import root_option, session_options, text_or_json_option
-from relay.doors import frames, text
 
 
 @click.command()
@@ -25,9 +27,6 @@ def doctor(root: Path, as_text: bool) -> None:
     Example:
       relay doctor --root ~/src/shop
     """
-    from relay.doctor import examine
-    from relay.recording import recorded
-
     user = caller.current()
     checks = []
     with recorded(os.environ) as env:

@@ -3,16 +3,18 @@
 import math
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 import click
 
+from relay.agents.resident.ask import ask
+from relay.base.errors import ProjectError
+from relay.base.model import Verdict
 from relay.cli.common import session_options
 from relay.cli.conform import engine_for, finish, format_option, root_above, root_option
 from relay.discipline import output
-from relay.discipline.errors import ProjectError
 from relay.discipline.project import Project
 from relay.floor import api, changes, fast, full, results
 from relay.floor.schedule import Progress
@@ -85,15 +87,13 @@ def floor(
 
 
 def _fast(project: Project, since: str | None, progress: Progress) -> list[results.Step]:
-    from relay import resident
-
     root = project.tree.root
 
-    def ask(op: str, params: Mapping[str, Any]) -> dict[str, Any]:
-        return resident.call(root, op, params, os.environ)
+    def judge(file: str) -> Verdict:
+        return cast(Verdict, ask(root, "validate", {"file": file}, "cli", os.environ))
 
     return fast.run(
-        project, os.environ, changes.changed_files(root, os.environ, since), ask, progress
+        project, os.environ, changes.changed_files(root, os.environ, since), judge, progress
     )
 
 

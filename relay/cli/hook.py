@@ -3,15 +3,17 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import cast
 
 import click
 
+from relay.agents.hook import events, replies, report
+from relay.agents.hook.queries import query_for
+from relay.agents.lines import explain
+from relay.base.model import Verdict
 from relay.cli import caller
 from relay.cli.common import optional_root, session_options
-from relay.doors.lines import explain
-from relay.hook import events, replies, report
-from relay.hook.queries import params_for
-from relay.workspace import roots
+from relay.go import roots
 
 
 class _Failure(click.ClickException):
@@ -77,10 +79,10 @@ def _judge(event: events.Event, root: Path | None, user: caller.Caller) -> Itera
     for project, writes in projects.items():
         following = True  # until the oracle is asked, a failure is the edit's and no outage
         try:
-            if params := params_for(writes + others, project):
+            if query := query_for(writes + others, project):
                 following = False
-                result = user.ask(project, "validate", params, "hook")
-                yield from filter(None, [report.judged(params["file"], result)])
+                result = user.ask(project, "validate", query, "hook")
+                yield from filter(None, [report.judged(cast(Verdict, result))])
         except Exception as failure:
             error = explain(failure)
             yield report.unanswered(error.detail, outage=not following)

@@ -7,12 +7,13 @@ from typing import Any
 import click
 import orjson
 
+from relay.agents import frames, text
+from relay.agents.lines import explain
+from relay.agents.results import to_json
+from relay.base.errors import RelayError
+from relay.base.limits import LARGEST_INPUT, OVER_THE_LIMIT
 from relay.cli import caller
 from relay.cli.common import root_option, session_options, text_or_json_option
-from relay.doors import frames, text
-from relay.doors.lines import explain
-from relay.errors import RelayError
-from relay.inputs import LARGEST_INPUT
 
 Command = Callable[..., None]
 
@@ -118,9 +119,9 @@ def _ask(op: str, *, root: Path, as_text: bool, **options: Any) -> None:
             user.write(frames.encode({"error": error.to_json()}), False)
         raise error from None
     if as_text:
-        user.say(text.render(op, params["file"], result))
+        user.say(text.render(result))
     else:
-        user.write(frames.encode(result), False)
+        user.write(frames.encode(to_json(result)), False)
     raise SystemExit(text.exit_code(result))
 
 
@@ -161,7 +162,7 @@ def _read(source: str) -> str:
     try:
         data = caller.current().read(source)
         if len(data) > LARGEST_INPUT:
-            raise RelayError("protocol", f"{source} is over the limit of 32 MB; give --edit")
+            raise RelayError("protocol", f"{source} is {OVER_THE_LIMIT}; give --edit")
         return data.decode()
     except OSError as error:
         raise RelayError(

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
+from relay.agents import frames
+from relay.agents.resident import control, place
 from relay.cli import caller
 from relay.cli.common import root_option, text_or_json_option
-from relay.doors import frames
-from relay.resident import control, place
 
 _all_option = click.option("--all", "everywhere", is_flag=True, help="Those of every root.")
 

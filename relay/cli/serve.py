@@ -1,7 +1,6 @@
 """`relay serve`."""
 
 import contextlib
-import functools
 import itertools
 import os
 import sys
@@ -12,13 +11,14 @@ from typing import Any
 
 import click
 
+from relay.agents import frames, lines
+from relay.agents.mcp.roots import Roots
+from relay.agents.recording import recorded
+from relay.agents.usage.log import measure
+from relay.base.errors import RelayError
+from relay.base.model import Result
 from relay.cli.common import optional_root, session_options
-from relay.doors import frames, lines
-from relay.doors.roots import Roots
-from relay.errors import RelayError
-from relay.oracle import Oracle
-from relay.recording import recorded
-from relay.usage.log import measure
+from relay.oracle.core import Core
 
 
 @click.command()
@@ -48,10 +48,10 @@ def serve(root: Path | None) -> None:
         first = list(itertools.islice(incoming, 1))
         incoming = itertools.chain(first, incoming)
         if first and _is_mcp(first[0]):
-            from relay.doors import mcp
+            from relay.agents.mcp import server
 
             # An MCP server that cannot start stays up, so that each call can tell the model why.
-            mcp.serve(roots, env, incoming, out)
+            server.serve(roots, env, incoming, out)
             return
         if not starting.ident:
             starting.start()
@@ -60,13 +60,13 @@ def serve(root: Path | None) -> None:
             lines.write(out, None, failures[0])
             raise SystemExit(1)
 
-        def call(op: str, params: Mapping[str, Any] | None) -> dict[str, Any]:
-            return measure(functools.partial(oracle.call, op, params), op, params, "lines", env)
+        def call(op: str, params: Mapping[str, Any] | None) -> Result:
+            return measure(oracle.call, op, params, "lines", env)
 
         lines.serve(call, incoming, out)
 
 
-def _start(oracle: Oracle, failures: list[RelayError]) -> None:
+def _start(oracle: Core, failures: list[RelayError]) -> None:
     try:
         oracle.start()
     except Exception as error:

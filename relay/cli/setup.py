@@ -8,11 +8,11 @@ from pathlib import Path
 
 import click
 
+from relay.agents.hosts import files
+from relay.agents.hosts.merge import HOSTS, Wish
+from relay.base.errors import RelayError
 from relay.cli import caller
 from relay.cli.common import root_option
-from relay.errors import RelayError
-from relay.hosts import files
-from relay.hosts.merge import HOSTS, Wish
 
 _OTHER_NAMES = {"claudecode": "claude", "code": "vscode", "copilot": "vscode"}
 

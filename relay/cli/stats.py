@@ -5,12 +5,12 @@ import time
 
 import click
 
+from relay.agents import frames, text
+from relay.agents.usage import log, summary
+from relay.base.errors import RelayError
+from relay.base.switches import is_on
 from relay.cli import caller
 from relay.cli.common import text_or_json_option
-from relay.doors import frames, text
-from relay.errors import RelayError
-from relay.switches import is_on
-from relay.usage import log, summary
 
 
 @click.command()

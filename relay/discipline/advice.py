@@ -1,13 +1,13 @@
 """Advice: the fix for a finding or a type error, in the names that this project has."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator
 
-from relay.discipline import paths, seams
+from relay.base.model import Diagnostic, Finding
+from relay.discipline import seams
 from relay.discipline.facts import Declaration
-from relay.discipline.findings import Finding
 from relay.discipline.project import Project
+from relay.go import paths
 
 # Each ambient call costs a question to the extractor; past this many the advice only repeats.
 _MOST_FINDINGS = 20
@@ -29,15 +29,15 @@ def for_findings(project: Project, findings: Iterable[Finding]) -> Iterator[str]
 
 
 def for_diagnostics(
-    project: Project, file: str, diagnostics: Iterable[Mapping[str, Any]]
+    project: Project, file: str, diagnostics: Iterable[Diagnostic]
 ) -> Iterator[str]:
     """Name the constructor of each of the project's types that some other value was given for."""
     for diagnostic in diagnostics:
-        message = diagnostic.get("message", "")
+        message = diagnostic.message
         if match := _WRONG_TYPE.search(message) or _MISMATCH.search(message):
             for type_text in match.groups():
                 if hint := _construct(project, file, type_text):
-                    yield f"{diagnostic.get('code') or 'type-error'}: {cite(hint, 4)}"
+                    yield f"{diagnostic.code or 'type-error'}: {cite(hint, 4)}"
 
 
 def instead_of(project: Project, member: str, found: seams.Replacement | None) -> str:
@@ -83,7 +83,7 @@ def _hint(project: Project, finding: Finding) -> tuple[str, int]:
         case "go-unsafe-in-domain", _:
             return finding.fix, 10 if kind == "t_skip" else 5
         case "go-cell-isolation" | "go-flag-sites", _:
-            cell = project.layout.imported_cell(subject) or subject
+            cell = project.cells.imported_cell(subject) or subject
             section = 2 if finding.rule == "go-cell-isolation" else 6
             return through_seam(project, finding.file, cell), section
         case "go-conformance-assertion", _:
@@ -99,7 +99,7 @@ def _assertion(project: Project, cell: str) -> str | None:
     if project.config.seams_pkg is None:
         return None
     shared = project.declarations(project.package_files(project.config.seams_pkg))
-    own = project.declarations(project.package_files(project.layout.cell_folder(cell)))
+    own = project.declarations(project.package_files(project.cells.cell_folder(cell)))
 
     def methods(declarations: Iterable[Declaration], owner: Declaration) -> set[str]:
         return {d.name for d in declarations if d.kind == "method" and d.owner == owner.name}
@@ -114,7 +114,7 @@ def _assertion(project: Project, cell: str) -> str | None:
 
 def _construct(project: Project, file: str, type_text: str) -> str | None:
     qualifier, _, name = type_text.rpartition(".")
-    folder = _package_named(project, file, qualifier) if qualifier else paths.parent(file)
+    folder = _package_named(project, file, qualifier) if qualifier else paths.folder_of(file)
     if folder is None or not name.isidentifier() or not (qualifier or name[0].isupper()):
         return None
     declared = project.declarations(project.package_files(folder))
@@ -129,7 +129,7 @@ def _construct(project: Project, file: str, type_text: str) -> str | None:
     calls = [
         f"{prefix}{d.name}{d.type} ({_where(d)})"
         for d in found
-        for prefix in ["" if paths.parent(d.file) == paths.parent(file) else f"{d.package}."]
+        for prefix in ["" if paths.folder_of(d.file) == paths.folder_of(file) else f"{d.package}."]
         if d.name[0].isupper() or not prefix
     ]
     if calls:
@@ -146,11 +146,10 @@ def _construct(project: Project, file: str, type_text: str) -> str | None:
 
 def _package_named(project: Project, file: str, name: str) -> str | None:
     """The folder of the project's package that a diagnostic calls `name`."""
-    module = project.module_of(paths.parent(file))
     imported = [f.get("to_path", "") for r in project.records([file]) for f in r.of("import")]
-    folders = [*map(module.folder_of, imported)] if module else []
+    folders = [project.folder_for(path, file) for path in imported]
     candidates = [folder for folder in (*folders, project.config.seams_pkg) if folder]
-    for folder in sorted(candidates, key=lambda folder: paths.name(folder) != name):
+    for folder in sorted(candidates, key=lambda folder: paths.base_name(folder) != name):
         if any(r.package == name for r in project.records(project.package_files(folder)[:1])):
             return folder
     return None

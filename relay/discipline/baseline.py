@@ -14,9 +14,9 @@ from typing import Any
 
 import orjson
 
+from relay.base.errors import ProjectError
+from relay.base.model import Finding, Identity
 from relay.discipline.documents import Table, parse_json
-from relay.discipline.errors import ProjectError
-from relay.discipline.findings import Finding, Identity
 
 DEFAULT_FILE = "go-ai-native-conform-baseline.json"
 

@@ -4,12 +4,16 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from relay.discipline import baseline, paths, rules
-from relay.discipline.errors import ProjectError, did_you_mean
-from relay.discipline.findings import Finding
-from relay.discipline.project import Judgement, Project
-from relay.discipline.session import CONFIG_FILE, Json
-from relay.discipline.tree import write_whole
+from relay.base.errors import ProjectError
+from relay.base.model import Finding
+from relay.base.schema import Json
+from relay.discipline import baseline, rules
+from relay.discipline.config import CONFIG_FILE
+from relay.discipline.documents import write_whole
+from relay.discipline.findings import finding_json
+from relay.discipline.project import Project, Ruling
+from relay.discipline.spelling import did_you_mean
+from relay.go import paths
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class Report:
             "verdict": self.verdict,
             "files": self.files,
             "rules": list(self.rules),
-            "findings": [finding.to_json() for finding in self.findings],
+            "findings": list(map(finding_json, self.findings)),
             "stale": self.stale,
             "errors": self.errors,
             "warnings": self.warnings,
@@ -43,7 +47,7 @@ class Report:
 
 def inactive(project: Project) -> str:
     """Why no rule is on. Raises `ProjectError` if a policy is there under a wrong name."""
-    project.tree.refuse_misnamed(CONFIG_FILE)
+    project.refuse_misnamed(CONFIG_FILE)
     return f"there is no {CONFIG_FILE}, so no rule is on; `relay init` proposes one"
 
 
@@ -54,43 +58,43 @@ def check(
     if not project.active:
         return Report(warnings=[inactive(project)])
     frozen = project.read_baseline(baseline_file)
-    judgement, errors = _judge(project, frozen, scopes)
-    partial = {record.file for record in judgement.records if record.problems}
+    ruling, errors = _judge(project, frozen, scopes)
+    partial = {record.file for record in ruling.records if record.problems}
     stale = []
-    for entry in (Counter(frozen.entries) - judgement.used).elements():
+    for entry in (Counter(frozen.entries) - ruling.used).elements():
         file, cell = baseline.place(entry)
-        if file not in partial and _in_scope(file or project.layout.cell_folder(cell), scopes):
+        if file not in partial and _in_scope(file or project.cells.cell_folder(cell), scopes):
             stale.append(baseline.describe(entry))
     mounted = rules.mounted(project.config)
-    files = len(judgement.records)
-    return Report(files, mounted, judgement.findings, stale, errors, judgement.warnings)
+    files = len(ruling.records)
+    return Report(files, mounted, ruling.findings, stale, errors, ruling.warnings)
 
 
 def check_folders(project: Project, folders: Collection[str]) -> Report:
     """Judge the files directly in some folders, without a look at the rest."""
     files = [file for folder in folders for file in project.tree.files(folder)]
-    judgement = project.judge(files, project.read_baseline())
-    return Report(findings=judgement.findings, errors=judgement.errors, warnings=judgement.warnings)
+    ruling = project.judge(files, project.read_baseline())
+    return Report(findings=ruling.findings, errors=ruling.errors, warnings=ruling.warnings)
 
 
 def freeze(project: Project, baseline_file: str = baseline.DEFAULT_FILE) -> Report:
     """Replace the baseline with the live findings, unless some could have been missed."""
-    judgement, errors = _judge(project, baseline.Baseline(), ())
+    ruling, errors = _judge(project, baseline.Baseline(), ())
     if errors:
         raise ProjectError("\n".join([*errors, f"{baseline_file} was left as it was"]))
-    write_whole(project.tree.root / baseline_file, baseline.render(judgement.findings))
-    return Report(findings=judgement.findings, warnings=judgement.warnings)
+    write_whole(project.tree.root / baseline_file, baseline.render(ruling.findings))
+    return Report(findings=ruling.findings, warnings=ruling.warnings)
 
 
 def _judge(
     project: Project, frozen: baseline.Baseline, scopes: Sequence[str]
-) -> tuple[Judgement, list[str]]:
+) -> tuple[Ruling, list[str]]:
     sources = project.sources()
     if not sources:
         raise ProjectError(
             f"no Go file is left to check; look at go.roots and the exclusions in {CONFIG_FILE}"
         )
-    folders = {paths.parent(file) for file in sources}
+    folders = {paths.folder_of(file) for file in sources}
     for scope in scopes:
         if not any(paths.is_in(file, scope) for file in sources):
             raise ProjectError(
@@ -98,7 +102,7 @@ def _judge(
                 "name a folder or a Go file, from the project's root"
             )
     files = sorted(file for file in {*sources, *project.suppressed[0]} if _in_scope(file, scopes))
-    judgement = project.judge(files, frozen)
+    ruling = project.judge(files, frozen)
     units = {name for folder in folders for name in project.config.unit_names(folder)}
     phantoms = [
         f"{CONFIG_FILE}: go.{key} names {unit}, which has no Go file to check"
@@ -106,7 +110,7 @@ def _judge(
         for key, listed in (("gated", project.config.gated), ("exempt", project.config.exempt))
         for unit in sorted(listed - units)
     ]
-    return judgement, phantoms + judgement.errors
+    return ruling, phantoms + ruling.errors
 
 
 def _in_scope(path: str, scopes: Sequence[str]) -> bool:

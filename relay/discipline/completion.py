@@ -1,11 +1,15 @@
 """Ranking completions: what the rules ban at a place goes last, and its replacement first."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
-from relay.discipline import advice, paths, rules, seams
+from relay.base.model import Entry, Position
+from relay.base.schema import Json
+from relay.discipline import advice, rules, seams
 from relay.discipline.project import Project
-from relay.discipline.session import Json
+from relay.go import paths
 
 _METHOD, _FIELD = 2, 5  # LSP CompletionItemKind
 _SKIPS = ("Skip", "Skipf", "SkipNow")
@@ -13,14 +17,16 @@ _SKIPS = ("Skip", "Skipf", "SkipNow")
 _ORIGIN = re.compile(r'^"([^"]+)"$|\(from "([^"]+)"\)$')
 
 
-def rank(project: Project, file: str, line: int, character: int, entries: list[Json]) -> list[Json]:
+def rank(
+    project: Project, file: str, position: Position, entries: Sequence[Entry]
+) -> Sequence[Entry]:
     if not entries or not project.config.scans(file):
         return entries
-    bans = _Bans(project, file, project.locate(file, line, character))
+    bans = _Bans(project, file, project.locate(file, *position))
     reasons = [bans.reason(entry) for entry in entries]
     judged = list(zip(entries, reasons, strict=True))
-    allowed = [e for e, reason in judged if not reason and e["name"] not in bans.replacements]
-    banned = [{**e, "unsafe": True, "reason": reason} for e, reason in judged if reason]
+    allowed = [e for e, reason in judged if not reason and e.name not in bans.replacements]
+    banned = [replace(e, banned=reason) for e, reason in judged if reason]
     return [*bans.replacements.values(), *allowed, *banned]
 
 
@@ -35,26 +41,26 @@ class _Bans:
         # A name that the package declares in another file is no package waiting to be imported.
         self._unimported = place.get("unbound", False) and not any(
             item["symbol"] == self._qualifier and item["kind"] != "method"
-            for record in project.records(project.package_files(paths.parent(file)))
+            for record in project.records(project.package_files(paths.folder_of(file)))
             for item in record.of("item")
         )
         self._through_seam = cache(lambda cell: advice.through_seam(project, file, cell))
-        self.replacements: dict[str, Json] = {}
+        self.replacements: dict[str, Entry] = {}
 
-    def reason(self, entry: Json) -> str | None:
-        match = _ORIGIN.search(entry.get("type_text") or "")
+    def reason(self, entry: Entry) -> str | None:
+        match = _ORIGIN.search(entry.type_text)
         origin = (match[1] or match[2]) if match else ""
-        if reason := self._cell(entry["name"], origin):
+        if reason := self._cell(entry.name, origin):
             return reason
         if self._place.get("deviation"):
             return None
-        return self._ambient(entry["name"], origin) or self._skip(entry["name"])
+        return self._ambient(entry.name, origin) or self._skip(entry.name)
 
     def _cell(self, name: str, origin: str) -> str | None:
-        layout = self._project.layout
+        cells = self._project.cells
         head = self._qualifier or name.partition(".")[0]
-        cell = layout.imported_cell(origin or self._place.get("imports", {}).get(head, ""))
-        if cell is None or (rule := layout.rule_against(self._file, cell)) is None:
+        cell = cells.imported_cell(origin or self._place.get("imports", {}).get(head, ""))
+        if cell is None or (rule := cells.rule_against(self._file, cell)) is None:
             return None
         section = 2 if rule == "go-cell-isolation" else 6
         return advice.cite(f"{rule}: {self._through_seam(cell)}", section)
@@ -67,13 +73,9 @@ class _Bans:
             return None
         found = seams.replacement(self._project, self._file, member, self._place)
         if found and found.call:
-            entry = {
-                "name": found.call,
-                "kind": _METHOD if found.method else _FIELD,
-                "type_text": f"func{found.method.type}" if found.method else found.seam,
-                "unsafe": False,
-                "replaces": member,
-            }
+            kind = _METHOD if found.method else _FIELD
+            shown = f"func{found.method.type}" if found.method else found.seam
+            entry = Entry(found.call, kind, shown, replaces=member)
             self.replacements.setdefault(found.call, entry)
         hint = advice.instead_of(self._project, member, found)
         return advice.cite(f"ambient state is banned in a cell; {hint}", 2)

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from relay.discipline import paths
+from relay.base.errors import ProjectError
 from relay.discipline.documents import Table, parse_toml
-from relay.discipline.errors import ProjectError
-from relay.discipline.session import CONFIG_FILE
+from relay.go import paths
 
+CONFIG_FILE = "conform.toml"
 INVARIANT_MARKERS = ("INVARIANT:", "WARNING:", "PANICS:", "MUST:", "NEVER:")
 FLOOR_STEPS = ("gofmt", "vet", "tests", "staticcheck", "conform", "specmap", "test-gate")
 
@@ -59,8 +59,10 @@ class Config:
 
     def scans(self, file: str) -> bool:
         """Whether the rules apply to a file."""
-        is_source = file.endswith(".go") and not paths.name(file).startswith(".")
-        return is_source and not self.excludes(file) and bool(self.unit_names(paths.parent(file)))
+        is_source = file.endswith(".go") and not paths.base_name(file).startswith(".")
+        return (
+            is_source and not self.excludes(file) and bool(self.unit_names(paths.folder_of(file)))
+        )
 
     def unit_names(self, folder: str) -> set[str]:
         """The names that `gated` and `exempt` may use for a folder; none if it is not scanned."""
@@ -69,7 +71,7 @@ class Config:
             unit = paths.below(folder, root_folder(root))
             if unit is None or (unit != "." and any(map(self.skips, unit.split("/")))):
                 continue
-            if paths.name(root) != "*":
+            if paths.base_name(root) != "*":
                 names |= {unit, folder}
             elif unit != ".":
                 names |= {unit.partition("/")[2] or ".", unit, folder}
@@ -85,7 +87,7 @@ class Config:
 
 def root_folder(root: str) -> str:
     """The folder that an entry of `roots` starts from: dir for both dir and dir/*."""
-    return paths.parent(root) if paths.name(root) == "*" else root
+    return paths.folder_of(root) if paths.base_name(root) == "*" else root
 
 
 def parse(text: str) -> Config:

@@ -1,15 +1,18 @@
-"""Reading TOML and JSON that people write, with errors that name the key and the fix."""
+"""The TOML and JSON files that people keep: read with errors that name the key and the fix."""
 
 import re
+import tempfile
 import tomllib
 import unicodedata
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import orjson
 
-from relay.discipline import paths
-from relay.discipline.errors import ProjectError, did_you_mean
+from relay.base.errors import ProjectError
+from relay.discipline.spelling import did_you_mean
+from relay.go import paths
 
 _TOML_PLACE = re.compile(r"at line (\d+), column (\d+)")
 _BACKSLASH = "write paths with /: in double quotes, a backslash starts an escape"
@@ -34,6 +37,19 @@ def _toml_fix(text: str, said: str) -> str:
         if not character.isascii():
             return f"retype the {unicodedata.name(character, 'character').lower()} there in ASCII"
     return "correct that line"
+
+
+def write_whole(path: Path, text: str) -> None:
+    """Write a file so that a failure leaves the old one as it was."""
+    try:
+        target = path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".relay-") as scratch:
+            draft = Path(scratch, "draft")
+            draft.write_text(text, encoding="utf-8", errors="surrogateescape", newline="\n")
+            draft.replace(target)
+    except OSError as error:
+        raise ProjectError(f"cannot write {path}: {error.strerror}; make it writable") from None
 
 
 def parse_json(file: str, text: str, fix: str) -> Any:

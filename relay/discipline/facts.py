@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from go_extract import Extractor, find_executable
-from relay.children import Child
+from relay.base.children import Child
+from relay.base.errors import ProjectError
+from relay.base.schema import BAD_BYTE, Json
+from relay.base.settings import Settings
 from relay.discipline.config import INVARIANT_MARKERS
-from relay.discipline.errors import ProjectError
-from relay.discipline.session import Json
-from relay.discipline.tree import Tree
-from relay.gotool import find_go
-from relay.settings import Settings
-from relay.source.text import BAD_BYTE, position_at, printable
+from relay.go.text import position_at, printable
+from relay.go.tool import find_go
+from relay.go.view import View
 
 # The text on disk, the one before an edit and the one after it.
 _VERSIONS_KEPT = 3
@@ -68,7 +68,7 @@ class Facts:
     def close(self) -> None:
         self._extractor.close()
 
-    def records(self, tree: Tree, files: Iterable[str], markers: tuple[str, ...]) -> list[Record]:
+    def records(self, tree: View, files: Iterable[str], markers: tuple[str, ...]) -> list[Record]:
         """A record for each of the files that exists. An unreadable one has only a problem."""
         if markers != self._markers:
             self._markers, self._records = markers, {}
@@ -87,7 +87,7 @@ class Facts:
             records.append(Record(file, package, answer["facts"], answer["markers"], problems))
         return records
 
-    def declarations(self, tree: Tree, files: Iterable[str]) -> list[Declaration]:
+    def declarations(self, tree: View, files: Iterable[str]) -> list[Declaration]:
         texts = {file: text for file in files if (text := tree.text(file)) is not None}
         return [
             Declaration(
@@ -99,7 +99,7 @@ class Facts:
             for entry in outline["declarations"]
         ]
 
-    def locate(self, tree: Tree, file: str, line: int, character: int) -> Json:
+    def locate(self, tree: View, file: str, line: int, character: int) -> Json:
         text = printable(tree.text(file) or "")
         return self._extractor.locate(printable(file), text, line, character)
 

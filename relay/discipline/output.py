@@ -5,11 +5,12 @@ import re
 import textwrap
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from importlib.metadata import version
 from urllib.parse import quote
 
+from relay.base.model import Finding, Identity
+from relay.base.schema import Json
 from relay.discipline.check import Report
-from relay.discipline.findings import Finding, Identity
-from relay.discipline.session import Json
 
 _SARIF_SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -58,8 +59,6 @@ def sarif(
     warnings: Sequence[str],
 ) -> Json:
     """One run. What could not be checked makes its invocation unsuccessful."""
-    from importlib.metadata import version  # slow to import
-
     described = {finding.rule: finding.why for finding in findings} | dict(rules)
     notifications = [
         {"level": level, "message": {"text": text}}

@@ -1,38 +1,40 @@
 """The one engine behind validate, check and the floor: a project's files, judged by the rules."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from relay.discipline import baseline, config, paths, rules, suppressions
+from relay.base.errors import ProjectError
+from relay.base.model import Finding, Overlays
+from relay.base.schema import Json
+from relay.discipline import baseline, config, rules, suppressions
 from relay.discipline.baseline import Baseline
-from relay.discipline.errors import ProjectError, did_you_mean
+from relay.discipline.cells import Cells
+from relay.discipline.config import CONFIG_FILE
 from relay.discipline.facts import Declaration, Facts, Record
-from relay.discipline.findings import Finding
-from relay.discipline.layout import Layout, Module
-from relay.discipline.session import CONFIG_FILE, Json, Overlays
-from relay.discipline.tree import Disk, Tree
+from relay.discipline.spelling import did_you_mean
+from relay.go import paths
+from relay.go.view import View
 
 T = TypeVar("T")
 
-_MODULE = re.compile(r'(?m)^\s*module\s*\(?\s*"?([^\s")]+)')
-
 
 class Engine:
-    """What outlives a query: the extractor, and what was read and parsed."""
+    """What outlives a query: the extractor, and what was parsed."""
 
-    def __init__(self, root: Path, env: Mapping[str, str]) -> None:
-        self.disk = Disk(root)
+    def __init__(
+        self, root: Path, env: Mapping[str, str], view: Callable[[Overlays], View] | None = None
+    ) -> None:
+        self._view = view or partial(View.of, root, env)
         self.facts = Facts(env)
         self._parsed: dict[tuple[str, str], tuple[str, Any]] = {}
 
     def project(self, overlays: Overlays | None = None) -> "Project":
         """The project as it is now. Raises `ProjectError` for a bad conform.toml."""
-        return Project(self, Tree(self.disk, overlays or {}))
+        return Project(self, self._view(overlays or {}))
 
     def parsed(self, kind: str, file: str, text: str, parse: Callable[[str], T]) -> T:
         """`parse(text)`, computed again only when the file's text changes."""
@@ -53,7 +55,7 @@ class Engine:
 
 
 @dataclass(frozen=True)
-class Judgement:
+class Ruling:
     records: list[Record]
     findings: list[Finding]  # sorted; a cell's may stand in a file that was not asked about
     used: Counter[baseline.Entry]  # the baseline's entries that froze a finding
@@ -64,7 +66,7 @@ class Judgement:
 class Project:
     """One state of the project. Without a conform.toml it is not `active`, and has the defaults."""
 
-    def __init__(self, engine: Engine, tree: Tree) -> None:
+    def __init__(self, engine: Engine, tree: View) -> None:
         self._engine = engine
         self.tree = tree
         text = tree.text(CONFIG_FILE)
@@ -72,14 +74,20 @@ class Project:
         self.config = engine.parsed("config", CONFIG_FILE, text or "", config.parse)
 
     @cached_property
-    def layout(self) -> Layout:
-        return Layout(self.config, self.module_of(self.config.cells_dir or "."))
+    def cells(self) -> Cells:
+        return Cells(self.config, self.tree.layout)
 
-    def module_of(self, folder: str) -> Module | None:
-        while (text := self.tree.text(paths.join(folder, "go.mod"))) is None and folder != ".":
-            folder = paths.parent(folder)
-        match = _MODULE.search(text or "")
-        return Module(folder, match[1]) if match else None
+    def folder_for(self, import_path: str, file: str) -> str | None:
+        """The project's folder that an import of this file means."""
+        layout = self.tree.layout
+        build = layout.build_of(file)
+        return layout.folder_for(import_path, build) if build else None
+
+    def refuse_misnamed(self, path: str) -> None:
+        """Raise if an optional file is absent only for its letter case, or an added .txt."""
+        for file in self.tree.files(paths.folder_of(path)):
+            if file != path and file.lower() in (path, f"{path}.txt"):
+                raise ProjectError(f"{file} is not read under that name; rename it to {path}")
 
     def sources(self, folder: str | None = None) -> list[str]:
         """The files that the rules apply to, below a folder or else everywhere; sorted."""
@@ -105,22 +113,22 @@ class Project:
             return Baseline()
         return self._engine.parsed("baseline", file, text, lambda t: baseline.parse(file, t))
 
-    def judge(self, files: Collection[str], frozen: Baseline) -> Judgement:
+    def judge(self, files: Collection[str], frozen: Baseline) -> Ruling:
         """Apply every rule to the files, which may be deleted or of any kind."""
         scanned = [file for file in files if self.config.scans(file)]
         records = self.records(scanned)
-        found = [finding for record in records for finding in rules.of_file(record, self.layout)]
+        found = [finding for record in records for finding in rules.of_file(record, self.cells)]
         for cell in sorted({cell for file in scanned if (cell := self.config.cell_of(file))}):
-            folder = self.layout.cell_folder(cell)
+            folder = self.cells.cell_folder(cell)
             if self.config.is_gated(folder):
                 found += rules.of_cell(cell, self.records(self.sources(folder)))
         suppressed, warnings = self.suppressed
         found += suppressions.findings(s for file in files for s in suppressed.get(file, ()))
         findings, used = frozen.apply(sorted(found, key=Finding.order))
         errors = [problem for record in records for problem in record.problems]
-        errors += self._unclassified({paths.parent(record.file) for record in records})
+        errors += self._unclassified({paths.folder_of(record.file) for record in records})
         misspelt, absent = self._missing_folders()
-        return Judgement(records, findings, used, errors + misspelt, warnings + absent)
+        return Ruling(records, findings, used, errors + misspelt, warnings + absent)
 
     @cached_property
     def suppressed(self) -> tuple[dict[str, list[suppressions.Suppressed]], list[str]]:
@@ -170,10 +178,10 @@ class Project:
             if folder is None or self.tree.is_folder(folder):
                 continue
             missing = folder
-            while not self.tree.is_folder(paths.parent(missing)):
-                missing = paths.parent(missing)
+            while not self.tree.is_folder(paths.folder_of(missing)):
+                missing = paths.folder_of(missing)
             hint = did_you_mean(
-                paths.name(missing), self.tree.listing(paths.parent(missing)).folders
+                paths.base_name(missing), self.tree.listing(paths.folder_of(missing)).folders
             )
             (errors if hint else warnings).append(
                 f"{CONFIG_FILE}: go.{key} names {folder}, which is not a folder{hint}; "

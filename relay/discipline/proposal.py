@@ -4,25 +4,24 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 
-from relay.discipline import paths
+from relay.base.errors import ProjectError
+from relay.discipline.cells import Cells
 from relay.discipline.config import Config
-from relay.discipline.errors import ProjectError
 from relay.discipline.facts import Record
-from relay.discipline.layout import Layout, Module
 from relay.discipline.project import Project
+from relay.go import paths
 
 
 def propose(project: Project) -> str:
     sources = project.sources()
     if not sources:
         raise ProjectError(f"{project.tree.root} has no Go file; name a Go module with --root")
-    folders = sorted({paths.parent(file) for file in sources})
+    folders = sorted({paths.folder_of(file) for file in sources})
     records = [record for record in project.records(sources) if not record.in_test]
     cells_dir = _cells_dir(folders, records)
-    module = project.module_of(cells_dir or ".")
-    layout = Layout(Config(cells_dir=cells_dir), module)
-    seams = _named("seams", folders) or _most_asserted(records, module, cells_dir)
-    registry = _widest_importer(records, layout)
+    cells = Cells(Config(cells_dir=cells_dir), project.tree.layout)
+    seams = _named("seams", folders) or _most_asserted(project, records, cells_dir)
+    registry = _widest_importer(records, cells)
     if (named := _named("registry", folders)) and cells_dir:
         registry = named
     lines = [
@@ -49,51 +48,51 @@ def propose(project: Project) -> str:
 
 def _cells_dir(folders: Sequence[str], records: Sequence[Record]) -> str | None:
     """A folder named cells, else one whose two or more packages all assert an imported seam."""
-    children = Counter(paths.parent(folder) for folder in folders if folder != ".")
+    children = Counter(paths.folder_of(folder) for folder in folders if folder != ".")
     asserting = {
-        paths.parent(record.file)
+        paths.folder_of(record.file)
         for record in records
         if any("." in fact["seam"] for fact in record.of("go_conformance"))
     }
     alike = [
         parent
-        for parent, number in Counter(map(paths.parent, sorted(asserting))).most_common()
+        for parent, number in Counter(map(paths.folder_of, sorted(asserting))).most_common()
         if number == children[parent] > 1 and parent != "."
     ]
     return _named("cells", sorted(children)) or next(iter(alike), None)
 
 
 def _most_asserted(
-    records: Sequence[Record], module: Module | None, cells_dir: str | None
+    project: Project, records: Sequence[Record], cells_dir: str | None
 ) -> str | None:
     """The project's package whose interfaces the cells assert most often."""
     votes = Counter(
         folder
         for record in records
-        if module and paths.is_in(record.file, cells_dir)
+        if paths.is_in(record.file, cells_dir)
         for imported in record.of("import")
-        if (folder := module.folder_of(imported.get("to_path", "")))
+        if (folder := project.folder_for(imported.get("to_path", ""), record.file))
         for fact in record.of("go_conformance")
-        if fact["seam"].startswith(f"{paths.name(folder)}.")
+        if fact["seam"].startswith(f"{paths.base_name(folder)}.")
     )
     return max(votes, key=lambda folder: votes[folder], default=None)
 
 
-def _widest_importer(records: Sequence[Record], layout: Layout) -> str | None:
+def _widest_importer(records: Sequence[Record], cells: Cells) -> str | None:
     """The package outside the cells that imports the most of them."""
     pairs = {
-        (paths.parent(record.file), cell)
+        (paths.folder_of(record.file), cell)
         for record in records
-        if not paths.is_in(record.file, layout.config.cells_dir)
+        if not paths.is_in(record.file, cells.config.cells_dir)
         for fact in record.of("import")
-        if (cell := layout.imported_cell(fact.get("to_path", "")))
+        if (cell := cells.imported_cell(fact.get("to_path", "")))
     }
     votes = Counter(folder for folder, _ in sorted(pairs))
     return max(votes, key=lambda folder: votes[folder], default=None)
 
 
 def _named(name: str, folders: Sequence[str]) -> str | None:
-    return min((f for f in folders if paths.name(f) == name), key=len, default=None)
+    return min((f for f in folders if paths.base_name(f) == name), key=len, default=None)
 
 
 def _setting(key: str, value: str | None, example: str) -> str:

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from relay.discipline import paths
+from relay.base.model import Finding, Identity
+from relay.base.schema import Json
+from relay.discipline.cells import Cells
 from relay.discipline.config import Config
 from relay.discipline.facts import Record
-from relay.discipline.findings import Finding, Identity
-from relay.discipline.layout import Layout
-from relay.discipline.session import Json
+from relay.go import paths
 
 GUIDE = "discipline://go-ai-native-lang/guide"
 _RUST = "discipline://rust-ai-native-lang"
@@ -84,15 +84,15 @@ def is_cell_code(file: str, config: Config) -> bool:
     return paths.is_in(file, config.cells_dir) and not file.endswith("_test.go")
 
 
-def of_file(record: Record, layout: Layout) -> list[Finding]:
+def of_file(record: Record, cells: Cells) -> list[Finding]:
     """The findings of every rule that needs one file only."""
     return [
-        *_unsafe_in_domain(record, layout.config),
+        *_unsafe_in_domain(record, cells.config),
         *_seam_errors(record),
-        *_cell_imports(record, layout),
+        *_cell_imports(record, cells),
         *_cell_names(record),
-        *_file_length(record, layout.config),
-        *_invariant_positions(record, layout.config),
+        *_file_length(record, cells.config),
+        *_invariant_positions(record, cells.config),
         *_test_matrices(record),
     ]
 
@@ -194,18 +194,18 @@ def _seam_errors(record: Record) -> Iterator[Finding]:
             )
 
 
-def _cell_imports(record: Record, layout: Layout) -> Iterator[Finding]:
+def _cell_imports(record: Record, cells: Cells) -> Iterator[Finding]:
     for fact in record.of("import"):
         path = fact.get("to_path", "")
-        cell = layout.imported_cell(path)
-        if cell is None or (rule := layout.rule_against(record.file, cell)) is None:
+        cell = cells.imported_cell(path)
+        if cell is None or (rule := cells.rule_against(record.file, cell)) is None:
             continue
         if rule == "go-cell-isolation":
-            problem = f"cell {layout.config.cell_of(record.file)} imports cell {cell} ({path})"
+            problem = f"cell {cells.config.cell_of(record.file)} imports cell {cell} ({path})"
             anchor, fix = "cells", "depend on its seam, and let the registry pass the cell in"
         else:
             problem = f"cell {cell} ({path}) is imported outside the registry"
-            anchor, fix = "registry", f"select the cell in {layout.config.registry_pkg}"
+            anchor, fix = "registry", f"select the cell in {cells.config.registry_pkg}"
         yield _at(
             rule,
             record,

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from relay.discipline import paths
+from relay.base.schema import Json
 from relay.discipline.facts import Declaration
 from relay.discipline.project import Project
-from relay.discipline.session import Json
+from relay.go import paths
 
 
 class Capability(NamedTuple):
@@ -46,7 +46,7 @@ def capability(member: str) -> Capability:
 def replacement(project: Project, file: str, member: str, place: Json) -> Replacement | None:
     """The seam to use for an ambient member: one in reach at the place, else any that exists."""
     wanted = capability(member)
-    own = project.declarations(project.package_files(paths.parent(file)))
+    own = project.declarations(project.package_files(paths.folder_of(file)))
     seams = project.config.seams_pkg
     shared = project.declarations(project.package_files(seams)) if seams else []
     offers = {
@@ -72,7 +72,7 @@ def constructors(declarations: Sequence[Declaration], type_text: str) -> list[De
 
 
 def asserted_seams(project: Project, cell: str) -> list[str]:
-    records = project.records(project.sources(project.layout.cell_folder(cell)))
+    records = project.records(project.sources(project.cells.cell_folder(cell)))
     facts = (fact for r in records if not r.in_test for fact in r.of("go_conformance"))
     return list(dict.fromkeys(fact["seam"] for fact in facts))
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from relay.discipline import paths
+from relay.base.errors import ProjectError
+from relay.base.model import Finding, Identity
 from relay.discipline.documents import parse_json
-from relay.discipline.errors import ProjectError
-from relay.discipline.findings import Finding, Identity
+from relay.go import paths
 
 RULE = "lint-suppression-needs-reason"
 _WHY = "discipline://org.vibevm.ai-native/core-ai-native/mechanisms/ENGINE-CONFORM-v0.1#rules"

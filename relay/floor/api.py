@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from relay.discipline import paths
-from relay.discipline.errors import ProjectError
+from relay.base.errors import ProjectError
+from relay.base.model import Finding
+from relay.discipline.documents import write_whole
 from relay.discipline.facts import Declaration
-from relay.discipline.findings import Finding
 from relay.discipline.project import Project
-from relay.discipline.tree import write_whole
 from relay.floor.results import Step
+from relay.go import paths
 
 PIN_FILE = "go-ai-native-api.txt"
 
@@ -123,7 +123,7 @@ def _surface(project: Project, folders: Collection[str] | None) -> tuple[list[En
     packages: dict[str, list[Declaration]] = defaultdict(list)
     libraries = (record.file for record in records if record.package not in ("main", ""))
     for declaration in project.declarations(libraries):
-        packages[paths.parent(declaration.file)].append(declaration)
+        packages[paths.folder_of(declaration.file)].append(declaration)
     entries = [
         Entry(folder, name, f"{folder}: {name} {description}", d.file, d.line)
         for folder, declarations in packages.items()

@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-from relay.discipline.errors import ProjectError
+from relay.base.errors import ProjectError
 
 
 def changed_files(root: Path, env: Mapping[str, str], since: str | None) -> list[str] | None:

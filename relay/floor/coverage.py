@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from relay.discipline import paths
-from relay.discipline.findings import Finding
+from relay.base.model import Finding
 from relay.floor.results import Step
+from relay.go import paths
 
 _BLOCK = re.compile(r"(?m)^(.+):(\d+)\.(\d+),\S+ (\d+) (\d+)$")
 _MOST_FILES_LISTED = 10
@@ -18,7 +18,9 @@ def judge(step: Step, profiles: Iterable[str], folders: Mapping[str, str], least
     run = set()
     # Every test binary lists every block; one that any of them ran is covered.
     for path, line, column, statements, count in (b for p in profiles for b in _BLOCK.findall(p)):
-        file = paths.join(folders.get(paths.parent(path), paths.parent(path)), paths.name(path))
+        file = paths.inside(
+            folders.get(paths.folder_of(path), paths.folder_of(path)), paths.base_name(path)
+        )
         sizes[file, int(line), int(column)] = int(statements)
         if int(count):
             run.add((file, int(line), int(column)))

@@ -2,22 +2,22 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
-from relay.discipline import baseline, paths
-from relay.discipline.findings import Finding
+from relay.base.errors import RelayError
+from relay.base.model import Finding, Verdict
+from relay.discipline import baseline
+from relay.discipline.config import CONFIG_FILE
 from relay.discipline.project import Project
-from relay.discipline.session import CONFIG_FILE, Json
-from relay.errors import RelayError
 from relay.floor import api, formatting, full, specmap, vet
 from relay.floor.places import Places
 from relay.floor.results import Step
 from relay.floor.schedule import Job, Progress, run_lanes
 from relay.floor.toolbox import Toolbox, is_skipped
-from relay.queries.gooutput import Problem
+from relay.go import paths
+from relay.go.output import Problem
 
-# Runs one op of the protocol.
-Ask = Callable[[str, Mapping[str, Any]], Json]
+# A file -> the relay's verdict on it as it stands.
+Ask = Callable[[str], Verdict]
 
 # Past this many files, one `go vet` is quicker than a question for each.
 _MOST_QUESTIONS = 50
@@ -49,7 +49,7 @@ def run(
         if not project.config.excludes(file) and not any(map(is_skipped, file.split("/")[:-1]))
     ]
     sources = [f for f in files if f.endswith(".go") and (tools.root / f).is_file()]
-    folders: set[str] | None = {paths.parent(file) for file in files if file.endswith(".go")}
+    folders: set[str] | None = {paths.folder_of(file) for file in files if file.endswith(".go")}
     if any(file in _POLICY or file.lower().endswith(".md") for file in files):
         folders = None
     inputs = [file for file in files if file.endswith(_BUILD_INPUTS)]
@@ -70,27 +70,28 @@ def _vet(step: Step, tools: Toolbox, inputs: list[str], sources: list[str], ask:
     """Ask the relay. Only where it cannot settle the matter does the toolchain run."""
     if inputs == sources and len(sources) <= _MOST_QUESTIONS:
         try:
-            answers = {file: ask("validate", {"file": file}) for file in sources}
+            answers = {file: ask(file) for file in sources}
         except RelayError as error:
             step.notes.append(f"by go vet, as the relay gave no answer: {error.detail}")
             answers = {}
         if answers and all(map(_is_complete, answers.values())):
-            for file, answer in answers.items():
-                step.violations += _violations(Places(tools.root), file, answer["diagnostics"])
+            for answer in answers.values():
+                step.violations += _violations(Places(tools.root), answer)
             step.notes.append("by gopls, which does not link, nor see other platforms' files")
             return
-    vet.vet(step, tools, {paths.parent(file) for file in inputs})
+    vet.vet(step, tools, {paths.folder_of(file) for file in inputs})
 
 
-def _is_complete(answer: Json) -> bool:
-    """The relay lists `impact` as skipped when another file has an error, without its place."""
-    return all(entry["check"] == "conform" for entry in answer["skipped"])
+def _is_complete(answer: Verdict) -> bool:
+    """The relay lists `dependents` as skipped when another file has an error, without its place."""
+    return all(skip.check == "conform" for skip in answer.skipped)
 
 
-def _violations(places: Places, file: str, diagnostics: Sequence[Json]) -> Iterator[Finding]:
-    for d in diagnostics:
-        problem, column = Problem(file, d["line"], 0, d["message"], d["source"]), d["character"] + 1
-        if d["category"] == "error":
+def _violations(places: Places, answer: Verdict) -> Iterator[Finding]:
+    for d in (found for found in answer.problems if found.file == answer.file):
+        problem = Problem(d.file, d.start.line, 0, d.message, d.source)
+        column = d.start.character + 1
+        if d.is_error:
             yield replace(places.compile_error(problem), column=column)
-        elif d["source"] in _VET_CHECKS.split():
+        elif d.source in _VET_CHECKS.split():
             yield replace(vet.analyzed(places, problem), column=column)

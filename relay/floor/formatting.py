@@ -3,12 +3,12 @@
 import difflib
 from collections.abc import Sequence
 
-from relay.discipline.findings import Finding
+from relay.base.model import Finding
 from relay.floor.places import Places
 from relay.floor.results import Step
 from relay.floor.toolbox import Toolbox, failure
-from relay.queries import gooutput
-from relay.source.text import common_ends, printable
+from relay.go import output
+from relay.go.text import common_ends, printable
 
 _FILES_A_RUN = 200  # a command line has a limit
 _MOST_DIFF_LINES = 20
@@ -23,7 +23,7 @@ def gofmt(step: Step, tools: Toolbox, files: Sequence[str] | None = None) -> Non
     ]
     for start in range(0, len(named), _FILES_A_RUN):
         run = tools.run("gofmt", ["-l", *named[start : start + _FILES_A_RUN]])
-        unparsed = {problem.path: problem for problem in gooutput.parse(run.stderr)[0][::-1]}
+        unparsed = {problem.path: problem for problem in output.parse(run.stderr)[0][::-1]}
         step.violations += map(places.compile_error, reversed(unparsed.values()))
         if run.returncode != 0 and not unparsed:
             step.errors.append(failure("gofmt", run))

@@ -51,7 +51,7 @@ def planned(project: Project) -> dict[str, Step]:
         steps["conform"].skipped = check.inactive(project)
     for optional in (specmap.CONFIG_FILE, gate.BASELINE_FILE, api.PIN_FILE):
         if not (project.tree.root / optional).exists():
-            project.tree.refuse_misnamed(optional)
+            project.refuse_misnamed(optional)
     if (project.tree.root / api.PIN_FILE).exists():
         steps["api"] = Step("api")
     return steps

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from relay.discipline import paths
+from relay.base.errors import ProjectError
+from relay.base.model import Finding
 from relay.discipline.documents import Table, parse_json
-from relay.discipline.errors import ProjectError
-from relay.discipline.findings import Finding
 from relay.floor.testlog import Log, Outcome
 from relay.floor.toolbox import GoModule
-from relay.queries import gooutput
-from relay.source.text import position_at
+from relay.go import output, paths
+from relay.go.text import position_at
 
 BASELINE_FILE = "discipline/registry/tests-baseline.json"
 
@@ -42,7 +41,7 @@ def failures(log: Log, known: Known, module: GoModule) -> Iterator[Finding]:
     """What failed and was not expected to. A crash is never expected: it hides other tests."""
     for build, said in log.unbuilt.items():
         folder = _folder(module, build.partition(" ")[0].removesuffix("_test"))
-        errors = list(map(module.places.compile_error, gooutput.parse(said)[0]))
+        errors = list(map(module.places.compile_error, output.parse(said)[0]))
         yield from errors or [module.places.package_error(folder, said)]
     failed = [test for test in log.tests if test.failed]
     parents = {test.id[: slash.start()] for test in failed for slash in re.finditer("/", test.id)}
@@ -98,7 +97,9 @@ def _place(outcome: Outcome, module: GoModule) -> tuple[str, int, str]:
     def own(path: str) -> str | None:
         trimmed = paths.below(path, outcome.package)  # as -trimpath writes it
         file = (
-            paths.join(folder, trimmed or path) if trimmed or "/" not in path else places.file(path)
+            paths.inside(folder, trimmed or path)
+            if trimmed or "/" not in path
+            else places.file(path)
         )
         return file if not paths.leaves_root(file) and (places.root / file).is_file() else None
 

@@ -2,12 +2,12 @@
 
 import json
 
-from relay.discipline.errors import ProjectError
-from relay.discipline.findings import Finding
+from relay.base.errors import ProjectError
+from relay.base.model import Finding
 from relay.floor.places import Places
 from relay.floor.results import Step
 from relay.floor.toolbox import Run, Toolbox, failure
-from relay.queries import gooutput
+from relay.go import output
 
 
 def lint(step: Step, tools: Toolbox) -> None:
@@ -35,7 +35,7 @@ def read_staticcheck(run: Run, places: Places) -> tuple[list[Finding], list[str]
             if code in ("compile", "config"):
                 unloaded.append(" ".join(report["message"].split()))
             elif report["severity"] == "error":
-                problem = gooutput.Problem(at["file"], at["line"], at["column"], report["message"])
+                problem = output.Problem(at["file"], at["line"], at["column"], report["message"])
                 why = f"https://staticcheck.dev/docs/checks/#{code}"
                 fix = f"correct it, or write `//lint:ignore {code} <reason>` above the line"
                 found.append(places.finding(f"staticcheck/{code}", problem, why, fix))
@@ -48,7 +48,7 @@ def read_staticcheck(run: Run, places: Places) -> tuple[list[Finding], list[str]
 
 def read_exhaustive(run: Run, places: Places) -> tuple[list[Finding], list[str]]:
     """exhaustive exits 3 when it has reports, and with another status when it cannot run."""
-    problems, _ = gooutput.parse(f"{run.stdout}\n{run.stderr}")
+    problems, _ = output.parse(f"{run.stdout}\n{run.stderr}")
     if run.returncode != 0 and not (run.returncode == 3 and problems):
         return [], [failure("exhaustive", run)]
     why = "Go does not check that a switch covers a closed set of constants"

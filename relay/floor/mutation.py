@@ -5,12 +5,12 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
+from relay.base.model import Finding
 from relay.discipline.config import Config
-from relay.discipline.findings import Finding
 from relay.floor.places import Places
 from relay.floor.results import Step
 from relay.floor.toolbox import Toolbox, failure, with_flags
-from relay.queries.gooutput import Problem
+from relay.go.output import Problem
 
 # gremlins allows a mutant this many times what its first test run took. Its default is short of
 # the time that the mutant needs to compile, and a mutant that times out counts as caught.

@@ -6,10 +6,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from relay.discipline import paths
-from relay.discipline.findings import Finding
-from relay.queries.gooutput import Problem
-from relay.source.text import decode, from_bytes, line_at, position_at, printable
+from relay.base.model import Finding
+from relay.go import paths
+from relay.go.output import Problem
+from relay.go.text import decode, from_bytes, line_at, position_at, printable
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Places:
     def package_clause(self, folder: str) -> tuple[str, int]:
         """The place that stands for a whole package: the clause of its first file."""
         names = (source.name for source in (self.root / folder).glob("*.go"))
-        file = paths.join(folder, min(names, default="go.mod"))
+        file = paths.inside(folder, min(names, default="go.mod"))
         text = self.text(file)
         clause = re.search(r"(?m)^package\b", text)
         return file, position_at(text, clause.start() if clause else 0).line

@@ -3,9 +3,10 @@
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from relay.base.model import Finding
+from relay.base.schema import Json
 from relay.discipline import output
-from relay.discipline.findings import Finding
-from relay.discipline.session import Json
+from relay.discipline.findings import finding_json
 
 
 @dataclass
@@ -62,7 +63,7 @@ def as_json(steps: Sequence[Step], mode: str) -> Json:
                 "name": step.name,
                 "status": step.status,
                 "reason": step.disabled or step.skipped or None,
-                "violations": [violation.to_json() for violation in step.violations],
+                "violations": list(map(finding_json, step.violations)),
                 "errors": step.errors,
                 "notes": step.notes,
                 "seconds": round(step.seconds, 3),

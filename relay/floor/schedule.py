@@ -5,8 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 
 from go_extract import ExtractorError
-from relay.discipline.errors import ProjectError
-from relay.errors import RelayError
+from relay.base.errors import ProjectError, RelayError
 from relay.floor.results import Step
 from relay.floor.toolbox import ListingError, Toolbox
 

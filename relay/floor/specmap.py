@@ -4,15 +4,16 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from relay.discipline import paths
+from relay.base.errors import ProjectError
+from relay.base.model import Finding
+from relay.base.schema import Json
 from relay.discipline.documents import Table, parse_toml
-from relay.discipline.errors import ProjectError, did_you_mean
 from relay.discipline.facts import Record
-from relay.discipline.findings import Finding
 from relay.discipline.project import Project
-from relay.discipline.session import Json
+from relay.discipline.spelling import did_you_mean
 from relay.floor.anchors import Anchor, anchors
 from relay.floor.results import Step
+from relay.go import paths
 
 CONFIG_FILE = "specmap.toml"
 
@@ -66,16 +67,18 @@ def specmap(step: Step, project: Project, folders: Collection[str] | None = None
     sources = [
         file
         for file in sorted(files)
-        if file.endswith(".go") and paths.name(file)[0] != "." and not project.config.excludes(file)
+        if file.endswith(".go")
+        and paths.base_name(file)[0] != "."
+        and not project.config.excludes(file)
     ]
     records = project.records(sources)
-    scoped = {paths.parent(r.file) for r in records for m in r.markers if m["tag"] == "scope"}
+    scoped = {paths.folder_of(r.file) for r in records for m in r.markers if m["tag"] == "scope"}
     for record in records:
         step.errors += record.problems
         step.violations += filter(
             None, (_check(record.file, m, units, policy) for m in record.markers)
         )
-        if paths.parent(record.file) not in scoped and _needs_markers(record, project, policy):
+        if paths.folder_of(record.file) not in scoped and _needs_markers(record, project, policy):
             step.violations += _orphans(record, policy)
     if text is None:
         step.notes.append(f"there is no {CONFIG_FILE}, so exported code needs no marker")
@@ -85,7 +88,7 @@ def specmap(step: Step, project: Project, folders: Collection[str] | None = None
 
 def _units(step: Step, project: Project, policy: Policy) -> dict[str, Anchor]:
     """Every anchor by its URI. PROP-001-title.md answers to PROP-001 too."""
-    documents = {file: paths.name(file) for file in policy.root_spec_docs} | {
+    documents = {file: paths.base_name(file) for file in policy.root_spec_docs} | {
         file: paths.below(file, root) or file
         for root in policy.spec_roots
         for file in sorted(project.tree.walk(root, project.config.skips))
@@ -148,7 +151,7 @@ def _how_to_resolve(uri: str, units: Collection[str], policy: Policy) -> str:
         return f"start the URI with spec://{policy.namespace}/, or set {setting}"
     if any(unit.startswith(f"{document}#") for unit in units):
         return f"correct the URI, or end a heading of that document with {{#{anchor}}}"
-    file = paths.join((*policy.spec_roots, *Policy.spec_roots)[0], f"{name}.md")
+    file = paths.inside((*policy.spec_roots, *Policy.spec_roots)[0], f"{name}.md")
     return f"correct the URI, or give {file} a heading that ends with {{#{anchor}}}"
 
 

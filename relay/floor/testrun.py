@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from relay.discipline.errors import ProjectError
-from relay.discipline.tree import Disk
+from relay.base.errors import ProjectError
 from relay.floor import coverage, gate, testlog
 from relay.floor.results import Step
 from relay.floor.toolbox import GoModule, Toolbox, failure
-from relay.queries.judgement import some
+from relay.go.view import View
+from relay.oracle.judgement import some
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class _Run:
 def run_tests(steps: Mapping[str, Step], tools: Toolbox, race: bool, least: float | None) -> None:
     """Fill in those of the three steps that are given."""
     tests, test_gate = (steps.get(name) or Step(name) for name in ("tests", "test-gate"))
-    text = Disk(tools.root).text(gate.BASELINE_FILE)
+    text = View.of(tools.root, tools.env, {}).text(gate.BASELINE_FILE)
     known = {} if text is None else gate.parse_baseline(text)
     if text is None:
         test_gate.skipped = f"there is no {gate.BASELINE_FILE}"

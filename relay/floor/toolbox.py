@@ -1,6 +1,5 @@
 """Finding the user's tools, and running them on the project's packages."""
 
-import json
 import os
 import shutil
 import subprocess
@@ -10,15 +9,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from relay import gotool
-from relay.budget import Budget, Cancel
-from relay.discipline import paths
+from relay.base.budget import Budget, Cancel
+from relay.base.errors import ProjectError
+from relay.base.settings import Settings
 from relay.discipline.config import Config
-from relay.discipline.errors import ProjectError
-from relay.discipline.tree import Disk, Tree
 from relay.floor.places import Places
-from relay.queries import gooutput
-from relay.settings import Settings
+from relay.go import listing, output, paths, tool
+from relay.go.paths import Paths
+from relay.go.view import View
 
 Run = subprocess.CompletedProcess[str]
 
@@ -32,16 +30,9 @@ _MOST_SECONDS = 6 * 3600.0
 
 
 @dataclass(frozen=True)
-class Package:
-    path: str
-    folder: str
-    has_code: bool  # apart from tests
-
-
-@dataclass(frozen=True)
 class GoModule:
     places: Places
-    packages: tuple[Package, ...]  # less the excluded
+    packages: tuple[listing.Listed, ...]  # less the excluded
     whole: bool  # whether they are all of ./...
 
     @property
@@ -52,7 +43,7 @@ class GoModule:
 class ListingError(ProjectError):
     """`go list` failed; `problems` holds what it placed in a file, such as go.mod."""
 
-    def __init__(self, message: str, places: Places, problems: list[gooutput.Problem]) -> None:
+    def __init__(self, message: str, places: Places, problems: list[output.Problem]) -> None:
         super().__init__(message)
         self.violations = [places.compile_error(problem) for problem in problems]
 
@@ -77,20 +68,20 @@ class Toolbox:
                 return Path(found).absolute()
         cause = f"{variable} ({named}) is not an executable" if named else f"no {name} was found"
         recipe = dict(_RECIPES).get(name)
-        raise ProjectError(f"{cause}; {f'run: {recipe}' if recipe else gotool.INSTALL_GO}")
+        raise ProjectError(f"{cause}; {f'run: {recipe}' if recipe else tool.INSTALL_GO}")
 
     def run(
         self,
-        tool: str,
+        name: str,
         args: Sequence[str],
         folder: str = ".",
         env: Mapping[str, str] | None = None,
     ) -> Run:
         budget = Budget.start("nothing: run the tool alone to see why", _MOST_SECONDS, self.cancel)
-        argv, cwd = [str(self.find(tool)), *args], self.root / folder
+        argv, cwd = [str(self.find(name)), *args], self.root / folder
         try:
             # With PWD left as it was, go would print paths through the links that it names.
-            return gotool.run(argv, cwd, {**(env or self.env), "PWD": str(cwd)}, budget)
+            return tool.run(argv, cwd, {**(env or self.env), "PWD": str(cwd)}, budget)
         except OSError as error:
             raise ProjectError(f"{argv[0]} did not start: {error}; install it again") from None
 
@@ -102,12 +93,14 @@ class Toolbox:
     @cached_property
     def files(self) -> list[str]:
         """Every file, less those in skipped folders and the excluded ones."""
-        found = Tree(Disk(self.root), {}).walk(".", is_skipped)
+        found = View.of(self.root, self.env, {}).walk(".", is_skipped)
         return sorted(file for file in found if not self.config.excludes(file))
 
     @cached_property
     def _modules(self) -> list[GoModule]:
-        folders = [paths.parent(file) for file in self.files if paths.name(file) == "go.mod"]
+        folders = [
+            paths.folder_of(file) for file in self.files if paths.base_name(file) == "go.mod"
+        ]
         folders = [f for f in folders if not any(part[0] == "_" for part in f.split("/"))]
         if "." not in folders and any((p / "go.mod").is_file() for p in self.root.parents):
             inside = (file for file in self.files if file.endswith(".go"))
@@ -119,22 +112,17 @@ class Toolbox:
 
     def _list(self, folder: str) -> GoModule:
         places = Places(self.root, folder)
-        fields = "-json=ImportPath,Dir,GoFiles,CgoFiles"
-        run = self.run("go", ["list", "-e", "-find", fields, "./..."], folder)
+        run = self.run("go", ["list", "-find", *listing.ARGUMENTS, "./..."], folder)
         if run.returncode != 0:
-            raise ListingError(failure("go list", run), places, gooutput.parse(run.stderr)[0])
-        listed = [
-            Package(p["ImportPath"], places.file(p["Dir"]), "GoFiles" in p or "CgoFiles" in p)
-            for p in json.loads("[" + run.stdout.replace("}\n{", "},{") + "]")
-            if "Dir" in p
-        ]
+            raise ListingError(failure("go list", run), places, output.parse(run.stderr)[0])
+        listed = listing.read(run.stdout, Paths(self.root))
         kept = tuple(p for p in listed if not self.config.excludes(f"{p.folder}/"))
         return GoModule(places, kept, whole=len(kept) == len(listed))
 
     def _folders(self) -> Iterator[str]:
-        yield gotool.go_env(self.env).get("PATH", "")
-        if gotool.find_go(self.env):
-            answer = gotool.run_go(["env", "GOBIN", "GOPATH", "GOROOT"], self.root, self.env)
+        yield tool.go_env(self.env).get("PATH", "")
+        if tool.find_go(self.env):
+            answer = tool.run_go(["env", "GOBIN", "GOPATH", "GOROOT"], self.root, self.env)
             gobin, *trees = answer.stdout.splitlines() or [""]
             yield gobin
             for tree in os.pathsep.join(trees).split(os.pathsep):
@@ -148,7 +136,7 @@ def is_skipped(folder_name: str) -> bool:
 
 def with_flags(env: Mapping[str, str], *flags: str) -> dict[str, str]:
     """The environment with more GOFLAGS, which reach the tools that run go too."""
-    return {**env, "GOFLAGS": " ".join([gotool.setting("GOFLAGS", env), *flags]).strip()}
+    return {**env, "GOFLAGS": " ".join([tool.setting("GOFLAGS", env), *flags]).strip()}
 
 
 def failure(what: str, run: Run) -> str:

@@ -6,15 +6,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from relay.discipline import paths
-from relay.discipline.findings import Finding
+from relay.base.model import Finding
 from relay.floor.places import Places
 from relay.floor.results import Step
 from relay.floor.toolbox import GoModule, Run, Toolbox, failure, with_flags
-from relay.queries import gooutput
-from relay.queries.gaps import home_target, uses_cgo
-from relay.queries.judgement import some
-from relay.source.constraints import Target, constraint, is_ignored_name, satisfied, solve
+from relay.go import output, paths
+from relay.go.constraints import Target, constraint, is_ignored_name, satisfied, solve
+from relay.oracle.gaps import home_target, uses_cgo
+from relay.oracle.judgement import some
 
 # Each other build compiles the standard library again.
 _MOST_OTHER_BUILDS = 4
@@ -29,7 +28,7 @@ def vet(step: Step, tools: Toolbox, crossed: Collection[str] | None = None) -> N
     for module in tools.modules():
         _ask_go(step, tools, module, ["vet", "-json", *module.patterns])
     build(step, tools)
-    files = [f for f in tools.files if crossed is None or paths.parent(f) in crossed]
+    files = [f for f in tools.files if crossed is None or paths.folder_of(f) in crossed]
     _other_builds(step, tools, files)
     if not tools.modules() and not step.violations:
         step.skipped = "no package is left to check"
@@ -54,7 +53,7 @@ def _ask_go(step: Step, tools: Toolbox, module: GoModule, args: list[str]) -> No
 def violations(run: Run, module: GoModule) -> list[Finding]:
     """What one run of `go build` or `go vet -json` reports."""
     places = module.places
-    problems, _ = gooutput.parse(f"{run.stdout}\n{run.stderr}")
+    problems, _ = output.parse(f"{run.stdout}\n{run.stderr}")
     found = [
         analyzed(places, problem) if problem.analyzer else places.compile_error(problem)
         for problem in problems
@@ -64,7 +63,7 @@ def violations(run: Run, module: GoModule) -> list[Finding]:
     return list(dict.fromkeys(found))
 
 
-def analyzed(places: Places, problem: gooutput.Problem) -> Finding:
+def analyzed(places: Places, problem: output.Problem) -> Finding:
     name = problem.analyzer
     why = f"vet's {name} check finds code that compiles but is almost always wrong"
     fix = f"correct it as the message says; `go tool vet help {name}` explains the check"
@@ -107,10 +106,10 @@ def _vet_under(
     env |= {"GOOS": target.system, "GOARCH": target.architecture}
     env["CGO_ENABLED"] = str(int(target.cgo))
     unchecked = []
-    for folder in dict.fromkeys(map(paths.parent, files)):
+    for folder in dict.fromkeys(map(paths.folder_of, files)):
         places = Places(tools.root, folder)
-        own = [file for file in files if paths.parent(file) == folder]
-        package = [f for f in tools.files if paths.parent(f) == folder and f.endswith(".go")]
+        own = [file for file in files if paths.folder_of(file) == folder]
+        package = [f for f in tools.files if paths.folder_of(f) == folder and f.endswith(".go")]
         if home.cgo and not target.cgo and target.system != home.system:
             # Cross builds have no cgo, so what a cgo file declares would read as undefined.
             texts = {file: places.text(file) for file in package}

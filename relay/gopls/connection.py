@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from relay.budget import Budget
-from relay.children import Child
-from relay.errors import RelayError
+from relay.base.budget import Budget
+from relay.base.children import Child
+from relay.base.errors import RelayError
 from replay.jsonrpc import Call, Client, RefusedError, UnknownMethodError
 
 __all__ = ["Call", "Connection", "RefusedError", "UnknownMethodError"]

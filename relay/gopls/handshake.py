@@ -8,7 +8,7 @@ from typing import Any
 
 import orjson
 
-from relay.settings import Settings
+from relay.base.settings import Settings
 from replay.uris import to_uri
 
 BARRIER = "gopls.diagnose_files"

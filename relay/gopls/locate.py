@@ -5,8 +5,8 @@ import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from relay import gotool
-from relay.errors import RelayError
+from relay.base.errors import RelayError
+from relay.go import tool
 
 RECIPE = "go install golang.org/x/tools/gopls@latest"
 
@@ -22,7 +22,7 @@ def find_gopls(env: Mapping[str, str]) -> Path:
             )
         return Path(named).absolute()
     for folders in _search_path(env):
-        if folders and (found := shutil.which(gotool.executable("gopls"), path=folders)):
+        if folders and (found := shutil.which(tool.executable("gopls"), path=folders)):
             return Path(found).absolute()
     raise RelayError("gopls-missing", f"no gopls on PATH, in GOBIN or in GOPATH; run: {RECIPE}")
 
@@ -30,8 +30,8 @@ def find_gopls(env: Mapping[str, str]) -> Path:
 def _search_path(env: Mapping[str, str]) -> Iterator[str]:
     yield env.get("PATH", "")
     yield env.get("GOBIN", "")
-    if gotool.find_go(env):
-        answer = gotool.run_go(["env", "GOBIN", "GOPATH"], Path.home(), env).stdout
+    if tool.find_go(env):
+        answer = tool.run_go(["env", "GOBIN", "GOPATH"], Path.home(), env).stdout
         gobin, _, gopath = answer.partition("\n")
         yield gobin.strip()
         yield from (str(Path(entry, "bin")) for entry in gopath.strip().split(os.pathsep) if entry)

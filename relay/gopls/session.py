@@ -8,16 +8,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from relay.budget import Budget
-from relay.errors import RelayError
+from relay.base.budget import Budget
+from relay.base.errors import RelayError
+from relay.base.model import Position
+from relay.base.settings import Settings
+from relay.go.paths import Paths
+from relay.go.text import difference, line_at, printable, to_utf16
+from relay.go.tool import INSTALL_GO, go_env
+from relay.go.watcher import Happened
 from relay.gopls import handshake
 from relay.gopls.connection import Call, Connection, RefusedError, UnknownMethodError
 from relay.gopls.locate import RECIPE
-from relay.gotool import INSTALL_GO, go_env
-from relay.settings import Settings
-from relay.source.text import Position, difference, line_at, printable, to_utf16
-from relay.workspace.paths import Paths
-from relay.workspace.watcher import Happened
 from replay.uris import from_uri, to_uri
 
 # file -> its diagnostics, as LSP has them

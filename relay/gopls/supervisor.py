@@ -9,15 +9,16 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
-from relay import gotool
-from relay.budget import Budget, Cancel
-from relay.errors import RelayError
+from relay.base.budget import Budget, Cancel
+from relay.base.errors import RelayError
+from relay.base.settings import Settings
+from relay.go import tool
+from relay.go.paths import BUILD_FILES
+from relay.go.shadow import shadow_work_file
+from relay.go.tree import Tree
+from relay.go.watcher import Happened
 from relay.gopls.locate import find_gopls
 from relay.gopls.session import Session
-from relay.settings import Settings
-from relay.workspace.shadow import shadow_work_file
-from relay.workspace.tree import Tree
-from relay.workspace.watcher import BUILD_FILES, Happened
 
 T = TypeVar("T")
 
@@ -139,15 +140,15 @@ class Supervisor:
 
 def _check_go(root: Path, env: Mapping[str, str]) -> None:
     """Refuse a go that is too old. With none at all, gopls complains; a replay needs none."""
-    go = gotool.require_go(env) if env.get("GO_AI_NATIVE_GO") else gotool.find_go(env)
+    go = tool.require_go(env) if env.get("GO_AI_NATIVE_GO") else tool.find_go(env)
     if go is None:
         return
     try:
         # An installation names its version in a file, which spares a process.
         installed = (go.resolve().parents[1] / "VERSION").read_text("utf-8", "replace")
         if re.match(r"go\d", installed):
-            gotool.check_version(installed)
+            tool.check_version(installed)
             return
     except (OSError, IndexError, RelayError):
         pass  # a wrapper, or an old go that may hand over to the module's toolchain
-    gotool.check_version(gotool.run_go(["env", "GOVERSION"], root, env).stdout)
+    tool.check_version(tool.run_go(["env", "GOVERSION"], root, env).stdout)

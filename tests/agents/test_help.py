@@ -10,7 +10,7 @@ import click
 import pytest
 from click.testing import CliRunner
 
-from relay.cli import cli
+from relay.cli.main import cli
 
 VERBS = cli.list_commands(click.Context(cli))
 

@@ -7,15 +7,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from relay.hook import events, patches, report
-from relay.hook.queries import params_for
-from relay.workspace.roots import is_test_data, project_of
+from relay.agents.hook import events, patches, report
+from relay.agents.hook.queries import query_for
+from relay.go.roots import is_test_data, project_of
 from tests.support.scenarios import write_files
 
 
 def change(root, tool, **tool_input):
     event = json.dumps({"tool_name": tool, "tool_input": tool_input}).encode()
-    return params_for(events.read(event, str(root)).writes, root)
+    query = query_for(events.read(event, str(root)).writes, root)
+    parts = [{k: v for k, v in vars(w).items() if v} for w in query.writes] if query else []
+    return query and parts[0] | {"with": parts[1:]}
 
 
 def patched(text, body):

@@ -10,8 +10,8 @@ import pytest
 from mcp import Client, StdioServerParameters, types
 
 from relay import RelayError
-from relay.doors.roots import choose
-from relay.doors.tools import TOOLS
+from relay.agents.mcp.roots import choose
+from relay.agents.mcp.tools import TOOLS
 from tests.agents.user import BROKEN_CALLER, CART, CHECKOUT, RENAME
 from tests.support.scenarios import write_files
 

@@ -15,7 +15,7 @@ import pytest
 
 import relay
 from relay import RelayError, resident
-from relay.resident import client, place, wire
+from relay.agents.resident import client, place, wire
 from tests.agents.user import CART, CHECKOUT, HARMLESS, RENAME
 from tests.support.scenarios import places, write_files
 
@@ -228,7 +228,7 @@ def test_another_installation_or_an_upgrade_replaces_it(host, tmp_path):
     note_pid()
     note_pid(PYTHONPATH=str(copy))
     note_pid(PYTHONPATH=str(copy))
-    with (copy / "relay/oracle.py").open("a") as file:
+    with (copy / "relay/oracle/core.py").open("a") as file:
         file.write("# a later version\n")
     note_pid(PYTHONPATH=str(copy))
     assert pids[0] != pids[1] == pids[2] != pids[3]
@@ -258,5 +258,5 @@ def test_a_warm_call_imports_neither_click_nor_the_core(host):
     command = [sys.executable, "-X", "importtime", "-m", "relay", *BREAKING]
     done = subprocess.run(command, cwd=host.root, env=host.env, capture_output=True, text=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "gopls-missing" in done.stdout and "relay.resident.client" in imported
-    assert imported.isdisjoint({"click", "relay.oracle", "relay.cli", "orjson"})
+    assert "gopls-missing" in done.stdout and "relay.agents.resident.client" in imported
+    assert imported.isdisjoint({"click", "relay.oracle", "relay.cli.main", "orjson"})

@@ -11,9 +11,9 @@ from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
-from relay.cli import cli
-from relay.hosts import jsonc
-from relay.hosts.merge import HOSTS
+from relay.agents.hosts import jsonc
+from relay.agents.hosts.merge import HOSTS
+from relay.cli.main import cli
 from tests.support.scenarios import fingerprint, write_files
 
 SETTINGS = ".claude/settings.json"

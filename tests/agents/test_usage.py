@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from relay.usage import log
+from relay.agents.usage import log
 from tests.agents.user import CART, CHECKOUT, HARMLESS, RENAME
 from tests.support.scenarios import request, write_files
 

@@ -1,5 +1,8 @@
 """Inputs for the comparison: one side's problems, in as few words as a test needs."""
 
+from dataclasses import replace
+
+from relay.base.model import Diagnostic, Finding, Location, Position, Skip, Verdict
 from relay.bench.truth import Problem, Truth
 
 CLEAN = Truth("")
@@ -13,18 +16,13 @@ def vetted(*findings):
     return Truth("", (), tuple(Problem(*finding) for finding in findings))
 
 
-def error(line, code, **fields):
-    return {
-        "category": "error",
-        "code": code,
-        "source": "compiler",
-        "message": "gopls's own words",
-        "line": line,
-        "end_line": line,
-        "source_line": "x",
-        "related": [],
-        "introduced": True,
-    } | fields
+def error(line, code, *, file="a.go", end_line=None, related=(), **fields):
+    start, end = Position(line, 0), Position(end_line or line, 0)
+    others = tuple(Location(place["file"], place["line"], 0, "") for place in related)
+    found = Diagnostic(
+        file, start, end, "error", "compiler", code, "gopls's own words", "x", others
+    )
+    return replace(found, **{"introduced": True} | fields)
 
 
 def warning(line, analyzer, **fields):
@@ -32,13 +30,5 @@ def warning(line, analyzer, **fields):
 
 
 def answer(*found, degraded=False, rules=()):
-    """A result of `validate`. A diagnostic that names a file is one of `elsewhere`."""
-    failed = any(d["category"] == "error" for d in found)
-    return {
-        "verdict": "fail" if failed else "unknown" if degraded else "pass",
-        "diagnostics": [d for d in found if "file" not in d],
-        "elsewhere": [d for d in found if "file" in d],
-        "degraded": degraded,
-        "skipped": [{"check": "types", "reason": "not checked"}] * degraded,
-        "conform_findings": [{"rule": rule, "baselined": False} for rule in rules],
-    }
+    skipped = [Skip("types", "not checked", vital=True)] * degraded
+    return Verdict("a.go", found, skipped, [Finding(rule, "a.go", 1, "", "", "") for rule in rules])

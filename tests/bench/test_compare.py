@@ -17,6 +17,7 @@ TWO = refusal(("a.go", 3, "undefined: x"), ("a.go", 9, "missing return"))
 UNPARSED = refusal(("a.go", 3, "syntax error: unexpected }"), ("a.go", 9, "syntax error: more"))
 PRINTF = vetted(("a.go", 3, "wrong type", "printf"))
 NAME = error(3, "UndeclaredName")
+IN_B = replace(NAME, file="b.go")
 
 
 @pytest.mark.parametrize(
@@ -26,8 +27,8 @@ NAME = error(3, "UndeclaredName")
         (UNDEFINED, answer(NAME), "agree"),
         (UNDEFINED, answer(NAME, error(1, "UnusedImport", file="c.go")), "agree"),
         (UNDEFINED, answer(error(2, "UndeclaredName", end_line=4)), "agree"),
-        (IN_A_CALLER, answer(NAME | {"file": "b.go"}), "agree"),
-        (IN_A_CALLER, answer(NAME | {"related": [{"file": "b.go", "line": 3}]}), "agree"),
+        (IN_A_CALLER, answer(IN_B), "agree"),
+        (IN_A_CALLER, answer(error(3, NAME.code, related=[{"file": "b.go", "line": 3}])), "agree"),
         (UNPARSED, answer(error(3, "syntax")), "agree"),
         (refusal(("", 0, "import cycle not allowed")), answer(error(5, "go list")), "agree"),
         (PRINTF, answer(warning(3, "printf")), "agree"),
@@ -35,7 +36,6 @@ NAME = error(3, "UndeclaredName")
         (CLEAN, answer(error(3, "a-rule", source="discipline", file="b.go")), "agree"),
         (UNDEFINED, answer(), "false_clean"),
         (UNDEFINED, answer(warning(3, "printf")), "false_clean"),
-        (UNDEFINED, answer(NAME) | {"verdict": "pass"}, "false_clean"),
         (CLEAN, answer(NAME), "false_alarm"),
         (UNDEFINED, answer(error(4, "UndeclaredName")), "wrong_place"),
         (IN_A_CALLER, answer(NAME), "wrong_place"),
@@ -51,7 +51,7 @@ NAME = error(3, "UndeclaredName")
     ],
 )
 def test_outcome(truth, result, outcome):
-    assert compare(truth, result, "a.go").outcome == outcome
+    assert compare(truth, result).outcome == outcome
 
 
 def test_a_finding_that_only_moved_is_not_new():
@@ -91,11 +91,11 @@ def test_a_case_passes_only_as_it_expects(case, truth, results, detail):
     [
         (RED, UNDEFINED, answer(error(8, "UnusedVar")), True),
         (RED, UNDEFINED, answer(), False),
-        (RED, IN_A_CALLER, answer(NAME | {"file": "b.go"}), True),
-        (GAP, IN_A_CALLER, answer(NAME | {"file": "b.go"}), True),
+        (RED, IN_A_CALLER, answer(IN_B), True),
+        (GAP, IN_A_CALLER, answer(IN_B), True),
         (GAP, UNDEFINED, answer(NAME), False),
         (GAP, CLEAN, answer(), False),
-        (GREEN, replace(IN_A_CALLER, refused_by="go vet"), answer(NAME | {"file": "b.go"}), True),
+        (GREEN, replace(IN_A_CALLER, refused_by="go vet"), answer(IN_B), True),
         (GREEN, CLEAN, answer(NAME), False),
         (GREEN, CLEAN, answer(rules=["r"]), True),
     ],

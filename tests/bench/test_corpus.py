@@ -10,7 +10,7 @@ import pytest
 
 from relay.bench import cases as running
 from relay.bench.truth import Truth
-from relay.gotool import run_go
+from relay.go.tool import run_go
 from tests.bench.corpora import CASES, DEPOT, KINDS, of_kind
 
 
@@ -50,11 +50,11 @@ def test_corpus(kind, truths, agent_at, extractor, tmp_path, request):
     has_go = request.config.getoption("--backend") != "replay"
     faults = {}
     for case, truth in zip(cases, truths(kind, cases, root), strict=True):
-        result = agent.call("validate", case.params)
-        lacked_go = any("there is no go" in entry["reason"] for entry in result["skipped"])
+        result = agent.verdict(case.params)
+        lacked_go = any("there is no go" in skip.reason for skip in result.skipped)
         if not has_go and lacked_go != case.asks_go:
             faults[case.name] = f"asks_go should be {lacked_go}"
-        elif lacked_go and result["verdict"] == "pass":
+        elif lacked_go and result.outcome == "pass":
             faults[case.name] = "it passes without the go that it needs"
         elif not lacked_go and not (entry := running.entry(case, truth, result))["pass"]:
             faults[case.name] = entry["detail"]

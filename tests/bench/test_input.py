@@ -4,9 +4,9 @@ import json
 
 import pytest
 
+from relay.base.errors import RelayError
 from relay.bench import scratch
 from relay.bench.corpus import load
-from relay.errors import RelayError
 from tests.bench.corpora import DEPOT, DEPOT_CASES
 from tests.support.scenarios import fingerprint, run_relay, write_files
 

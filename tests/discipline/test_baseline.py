@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from relay.base.errors import ProjectError
+from relay.base.model import Finding, Identity
 from relay.discipline import baseline
-from relay.discipline.errors import ProjectError
-from relay.discipline.findings import Finding, Identity
 from tests.discipline.projects import CELL, DEVIATES, go, make, report, statuses
 from tests.support.scenarios import write_files
 

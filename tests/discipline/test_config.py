@@ -1,7 +1,7 @@
 import pytest
 
+from relay.base.errors import ProjectError
 from relay.discipline import config
-from relay.discipline.errors import ProjectError
 from relay.discipline.project import Engine
 
 FULL = """max_file_lines = 80

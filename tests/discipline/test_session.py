@@ -2,13 +2,17 @@
 
 import contextlib
 import os
-import subprocess
-import sys
+from dataclasses import replace
 
 import pytest
 
 import replay
-from relay.discipline import Discipline, baseline
+from relay.base.model import Change, Entry, Position, Verdict
+from relay.discipline import baseline
+from relay.discipline.advisor import Discipline
+from relay.discipline.project import Engine
+from relay.go.tree import Tree
+from relay.oracle.diagnostics import error_at
 from tests.discipline.projects import CELL, DEVIATES, go, make
 from tests.support.scenarios import write_files
 
@@ -25,55 +29,81 @@ type Store interface { Put(ID) }
 """
 
 
+class Rules:
+    """The discipline in a session of its own, which catches up with the disk before each call."""
+
+    def __init__(self, root, env):
+        self._tree = Tree(root, env)
+        self._discipline = Discipline(self._tree, env)
+
+    def ask(self, method, file, overlays, *args, as_edit=True):
+        self._tree.poll()
+        after = {file: self._tree.text(file), **overlays}
+        change = Change(file, {file: self._tree.text(file)} if as_edit else after, after, (file,))
+        return getattr(self._discipline, method)(change, *args)
+
+    def review(self, file, overlays):
+        return self.ask("review", file, overlays)
+
+    def close(self):
+        self._discipline.close()
+        self._tree.close()
+
+
 @pytest.fixture
 def discipline(extractor, tmp_path):
-    with contextlib.closing(Discipline(tmp_path, {"GO_AI_NATIVE_EXTRACT": str(extractor())})) as it:
+    with contextlib.closing(Rules(tmp_path, {"GO_AI_NATIVE_EXTRACT": str(extractor())})) as it:
         yield it
 
 
-def advice(discipline, file, body, *messages):
+def advice(discipline, file, body, *messages, as_edit=False):
     overlays = {file: go(body)}
-    diagnostics = [{"code": "IncompatibleAssign", "message": message} for message in messages]
-    hints = discipline.advise(discipline.review(file, overlays), diagnostics, overlays)
+    review = discipline.ask("review", file, overlays, as_edit=as_edit)
+    errors = [error_at(file, "", Position(1, 0), "", "IncompatibleAssign", m) for m in messages]
+    verdict = replace(review, problems=[*errors, *review.problems])
+    hints = discipline.ask("advise", file, overlays, verdict)
     assert all("(GUIDE-AI-NATIVE-GO §" in hint for hint in hints)
     return [hint.partition(": ")[2].rpartition(" (GUIDE")[0] for hint in hints]
 
 
 def ranked(discipline, file, body, *entries):
     """Rank at the end of `body`. A banned name comes back with ! after it."""
-    offered = [
-        {"name": name, "kind": 3, "type_text": detail, "unsafe": False}
-        for name, _, detail in (entry.partition(" ") for entry in entries)
-    ]
+    offered = [Entry(name, 3, detail) for name, _, detail in (e.partition(" ") for e in entries)]
     lines = go(body).split("\n")[:-1]
-    result = discipline.rank(file, {file: go(body) + "}"}, len(lines), len(lines[-1]), offered)
-    assert all(("reason" in e) == e["unsafe"] and "unchecked" not in e for e in result)
-    return [entry["name"] + "!" * entry["unsafe"] for entry in result]
+    end = Position(len(lines), len(lines[-1]))
+    result = discipline.ask("rank", file, {file: go(body) + "}"}, end, offered)
+    assert not any(entry.unchecked for entry in result)
+    return [entry.name + "!" * bool(entry.banned) for entry in result]
 
 
-def test_with_no_configuration_the_engine_is_not_even_imported(tmp_path):
-    script = """import sys, pathlib
-from relay.discipline import Discipline
-d = Discipline(pathlib.Path(sys.argv[1]), {})
-review = d.review("a.go", {"a.go": "package p; func init() {}"})
-assert not (d.active or review.findings or review.skipped or d.advise(review, [], {}))
-assert (d.scope("a/b.go", {})["cell"], d.scope("b.go", {})["seam_file"]) == ("a", "b.go")
-assert "go_extract" not in sys.modules"""
-    assert subprocess.run([sys.executable, "-c", script, tmp_path]).returncode == 0
+def test_with_no_configuration_it_adds_nothing(tmp_path):
+    with contextlib.closing(Rules(tmp_path, {"PATH": ""})) as rules:
+        assert rules.review("a.go", {"a.go": "package p; func init() {}"}) == Verdict("a.go")
+        assert rules.ask("scope", "a/b.go", {}).cell == "a"
+        assert rules.ask("scope", "b.go", {}).seam_file == "b.go"
+
+
+@pytest.mark.parametrize("line", ["module m// ours", "module `m`", "module (\n\tm\n)"])
+def test_the_cells_of_a_module_however_its_line_is_spelled(tmp_path, line):
+    make(tmp_path, {CELL: go(""), "go.mod": f"// module other\n{line}\n"})
+    with Engine(tmp_path, {}) as engine:
+        assert engine.project().cells.imported_cell("m/cells/b") == "b"
 
 
 def test_a_cells_assertion_is_looked_for_in_all_its_files_with_the_overlays(discipline, tmp_path):
     other, impl = "cells/a/b.go", "type T struct{}\nfunc (*T) Put(seams.ID) {}\n"
     files = {CELL: go(""), other: go(impl + "var _ seams.Store = (*T)(nil)"), "seams/s.go": SEAMS}
     make(tmp_path, files, gate_cells=True)
-    assert discipline.review(CELL, {}).findings == []
-    assert [f["rule"] for f in discipline.review(CELL, {other: None}).findings] == [
+    assert not discipline.review(CELL, {}).findings
+    assert [f.rule for f in discipline.review(CELL, {other: None}).findings] == [
         "go-conformance-assertion"
     ]
     review = discipline.review(other, {other: go(impl)})
-    assert review.findings == [] and [f["file"] for f in review.elsewhere] == [CELL]
-    assert advice(discipline, other, impl) == [f"add `var _ seams.Store = (*T)(nil)` to {other}"]
-    assert discipline.review(CELL, {other: None, "cells/a/new/n.go": files[other]}).findings == []
+    assert not review.findings and [d.file for d in review.problems] == [CELL]
+    assert advice(discipline, other, impl, as_edit=True) == [
+        f"add `var _ seams.Store = (*T)(nil)` to {other}"
+    ]
+    assert not discipline.review(CELL, {other: None, "cells/a/new/n.go": files[other]}).findings
 
 
 def test_a_changed_policy_or_baseline_applies_to_the_next_call(discipline, tmp_path):
@@ -81,7 +111,7 @@ def test_a_changed_policy_or_baseline_applies_to_the_next_call(discipline, tmp_p
 
     def seen():
         review = discipline.review(CELL, {})
-        return [f["baselined"] for f in review.findings], review.degraded
+        return [f.baselined for f in review.findings], review.degraded
 
     assert seen() == ([False], False)
     entry = f'{{"schema": 1, "findings": ["go-unsafe-in-domain|{CELL}|init_decl#2"]}}'
@@ -90,9 +120,11 @@ def test_a_changed_policy_or_baseline_applies_to_the_next_call(discipline, tmp_p
     write_files(tmp_path, {baseline.DEFAULT_FILE: "{"})
     assert seen() == ([], True)
     write_files(tmp_path, {"conform.toml": "[go]\ncell_dir = 'cells'"})
-    assert "did you mean cells_dir?" in discipline.review(CELL, {}).skipped[0]["reason"]
-    assert "did you mean" in discipline.scope(CELL, {})["skipped"][0]["reason"]
-    assert "did you mean" in discipline.rank(CELL, {}, 1, 0, [{"name": "x"}])[0]["unchecked"]
+    assert "did you mean cells_dir?" in discipline.review(CELL, {}).skipped[0].reason
+    assert "did you mean" in discipline.ask("scope", CELL, {}).skipped[0].reason
+    assert (
+        "did you mean" in discipline.ask("rank", CELL, {}, (1, 0), [Entry("x", 3, "")])[0].unchecked
+    )
     (tmp_path / "conform.toml").unlink()
     assert seen() == ([], False)
 
@@ -103,14 +135,14 @@ def test_the_same_text_is_judged_by_its_name_and_not_by_how_it_was_saved(discipl
     clean = discipline.review(CELL, {})
     assert discipline.review(CELL, {CELL: "\ufeff" + text.replace("\n", "\r\n")}) == clean
     assert len(clean.findings) == 1
-    assert discipline.review("cells/a/a_test.go", {"cells/a/a_test.go": text}).findings == []
+    assert not discipline.review("cells/a/a_test.go", {"cells/a/a_test.go": text}).findings
     excluded = discipline.review("cells/a/testdata/a.go", {"cells/a/testdata/a.go": text})
     assert excluded.facts and not excluded.findings and not excluded.degraded
-    assert "is outside" in excluded.skipped[0]["reason"]
+    assert "is outside" in excluded.skipped[0].reason
     fresh = discipline.review("cells/b/b.go", {"cells/b/b.go": text})
-    assert fresh.findings and "neither gated nor exempted cells/b" in fresh.skipped[0]["reason"]
+    assert fresh.findings and "neither gated nor exempted cells/b" in fresh.skipped[0].reason
     huge = discipline.review(CELL, {CELL: " " * (33 << 20)})
-    assert huge.degraded and "over the limit of 32 MiB" in huge.skipped[0]["reason"]
+    assert huge.degraded and "over the limit of 32 MB" in huge.skipped[0].reason
 
 
 def test_advice_names_the_clock_that_exists(discipline, tmp_path):
@@ -220,8 +252,8 @@ def test_a_failing_extractor_degrades_one_review_and_restarts(request, tmp_path,
     make(tmp_path, {CELL: go("//spec:implements spec://p/D#a r=2\nfunc init() {}")})
     env = {**os.environ, "GO_AI_NATIVE_EXTRACT": str(shim.path)}
     env["GO_AI_NATIVE_OP_TIMEOUT"] = "2" if "hang" in fault else "30"
-    with contextlib.closing(Discipline(tmp_path, env)) as discipline:
+    with contextlib.closing(Rules(tmp_path, env)) as discipline:
         first, second, third = (discipline.review(CELL, {}) for _ in range(3))
-    assert first.degraded and not first.findings and said in first.skipped[0]["reason"]
+    assert first.degraded and not first.findings and said in first.skipped[0].reason
     assert not second.degraded and len(second.findings) == 1 and third == second
     assert (shim.launches(), shim.problems()) == (2, [])

@@ -11,7 +11,8 @@ import tempfile
 from pathlib import Path
 
 from relay.floor.places import Places
-from relay.floor.toolbox import GoModule, Package
+from relay.floor.toolbox import GoModule
+from relay.go.listing import Listed
 from tests.support.scenarios import write_files
 from tools import toolchain
 
@@ -138,7 +139,9 @@ COMMANDS = {
 def module_at(root):
     write_files(root, FILES)
     folders = sorted({name.partition("/")[0] for name in FILES if "/" in name})
-    return GoModule(Places(root), tuple(Package(f"m/{f}", f, True) for f in folders), True)
+    return GoModule(
+        Places(root), tuple(Listed(f"m/{f}", f, (), True, frozenset()) for f in folders), True
+    )
 
 
 def replayed(name, root):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from relay.discipline.errors import ProjectError
+from relay.base.errors import ProjectError
 from relay.discipline.project import Engine
 from relay.floor import api, specmap
 from relay.floor.anchors import anchors

@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
+from relay.base.errors import ProjectError
 from relay.discipline.config import Config
-from relay.discipline.errors import ProjectError
 from relay.floor import coverage, formatting, gate, linters, mutation, testlog, vet
 from relay.floor.results import Step
 from tests.floor.capture import FILES, module_at, replayed

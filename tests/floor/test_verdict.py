@@ -6,9 +6,9 @@ import threading
 import click
 import pytest
 
+from relay.base.model import Finding
 from relay.cli.conform import engine_for
 from relay.discipline.config import FLOOR_STEPS, Config
-from relay.discipline.findings import Finding
 from relay.floor import results
 from relay.floor.results import Step
 from relay.floor.schedule import run_lanes

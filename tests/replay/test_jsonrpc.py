@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from relay import RelayError
-from relay.budget import Budget
+from relay.base.budget import Budget
 from relay.gopls.connection import Connection
 
 DIES = """

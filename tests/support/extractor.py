@@ -8,8 +8,8 @@ import pytest
 from click.testing import CliRunner
 
 import go_extract
-from relay.cli import cli
-from relay.gotool import find_go
+from relay.cli.main import cli
+from relay.go.tool import find_go
 
 EXAMPLE = Path(__file__).parents[2] / "examples/parcels"
 

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from relay.resident import control
+from relay.agents.resident import control
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -14,7 +14,10 @@ import pytest
 from jsonschema import Draft202012Validator
 from syrupy.extensions.amber import AmberSnapshotExtension
 
-from relay import Oracle, schema
+from relay import Oracle
+from relay.agents.results import to_json
+from relay.base import schema
+from relay.base.query import Query
 from tools import toolchain
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -75,6 +78,12 @@ class Agent:
     def validate(self, file, old=None, new=None, *, others=None, **params):
         edits = None if old is None else [{"old": old, "new": new}]
         return self.call("validate", {"file": file, "edits": edits, "with": others, **params})
+
+    def verdict(self, params):
+        """A `validate`, as the rooms below the doors see it."""
+        verdict = self.oracle._core.call(Query.read("validate", params))
+        check_result("validate", to_json(verdict))
+        return verdict
 
     def ask(self, op, file, **params):
         return self.call(op, {"file": file, **params})

@@ -12,9 +12,9 @@ from typing import Any, Self
 
 import orjson
 
-from relay.children import Child
+from relay.base.children import Child
+from relay.base.settings import Settings
 from relay.gopls import handshake
-from relay.settings import Settings
 from replay.framing import encode_frame
 from tools import toolchain
 from tools.benchmarks.workspaces import REPOSITORY

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from relay.bench import report
-from relay.gotool import run_go
+from relay.go.tool import run_go
 from tools import toolchain
 from tools.benchmarks.report import Row
 from tools.benchmarks.workspaces import REPOSITORY

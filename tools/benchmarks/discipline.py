@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from relay.discipline.session import CONFIG_FILE
+from relay.discipline.config import CONFIG_FILE
 from tools.benchmarks import edits, workspaces
 from tools.benchmarks.clients import RELAY, Relay, go
 from tools.benchmarks.edits import Subject
@@ -22,7 +22,7 @@ MOST_MEGABYTES = 300
 
 # The relay's peak plus the extractor's, in kilobytes as Linux counts them.
 _CHECK_AND_WEIGH = """import resource, sys
-from relay.cli import cli
+from relay.cli.main import cli
 status = cli.main(["check"], standalone_mode=False)
 print(sum(resource.getrusage(who).ru_maxrss
           for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)))

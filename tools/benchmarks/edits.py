@@ -5,7 +5,7 @@ import secrets
 from dataclasses import dataclass
 from pathlib import Path
 
-from relay.source.constraints import constraint
+from relay.go.constraints import constraint
 
 _FUNCTION = re.compile(r"(?m)^func (?:\([^)]*\) )?(\w+)\((?!.*\.\.\.).*\{\n")
 # Exported functions with callers in other packages: deep in the import graph, midway, and shallow.

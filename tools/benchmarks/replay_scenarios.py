@@ -14,7 +14,7 @@ from tools.benchmarks.report import Row, timed
 from tools.benchmarks.workspaces import REPOSITORY
 
 TARGET = 20
-SCENARIOS = ("tests/relay/test_validate.py", "tests/relay/test_lookups.py")
+SCENARIOS = ("tests/oracle/test_validate.py", "tests/oracle/test_lookups.py")
 
 
 def run(quick: bool) -> list[Row]:

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from relay.gotool import run_go
+from relay.go.tool import run_go
 
 REPOSITORY = Path(__file__).parents[2]
 

@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from relay.hosts.merge import HOSTS
-from relay.resident import control
+from relay.agents.hosts.merge import HOSTS
+from relay.agents.resident import control
 from tests.agents.user import BROKEN_CALLER, CART, CHECKOUT, HARMLESS, RENAME, User, advice
 from tests.support.scenarios import RELAY, fingerprint, write_files
 from tools import toolchain

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import go_extract
-from relay.children import Child
-from relay.gotool import require_go, run_go
+from relay.base.children import Child
+from relay.go.tool import require_go, run_go
 
 SOURCE = Path(go_extract.__file__).with_name("src")
 

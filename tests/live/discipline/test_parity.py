@@ -8,6 +8,7 @@ import pytest
 
 from relay import Oracle
 from relay.discipline import baseline, check
+from relay.discipline.findings import finding_json
 from relay.discipline.project import Engine
 from tests.discipline.projects import DEVIATES
 from tests.support.scenarios import FIXTURES, run_relay, write_files
@@ -64,7 +65,7 @@ def compare(oracle, root, file, text):
     write_files(root, {file: text})
     with Engine(root, os.environ) as engine:
         report = check.check(engine.project())
-    written = [finding.to_json() for finding in report.findings if finding.file == file]
+    written = [finding_json(finding) for finding in report.findings if finding.file == file]
     assert [
         {k: v for k, v in f.items() if k != "introduced"} for f in answer["conform_findings"]
     ] == written

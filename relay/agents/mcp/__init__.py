@@ -1,0 +1,1 @@
+"""MCP: the server, its four tools and its roots."""

@@ -1,0 +1,93 @@
+"""The four MCP tools: their descriptions, cut from the schemas, and their answers."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from relay.base import schema
+from relay.base.errors import RelayError
+
+TOOLS = {f"tcg_{op}": op for op in ("validate", "scope", "complete", "type")}
+
+INSTRUCTIONS = """\
+Before you write or edit a Go file, call tcg_validate with the new content, or with edits. \
+Put the other files of the same change in `with`. Write only on "pass": "fail" lists what to fix, \
+broken callers too, and "unknown" says what could not be checked.
+Unsure of a name? tcg_complete lists what fits after a snippet, tcg_type gives a signature, and \
+tcg_scope lists a package's names. None of them writes anything."""
+
+_LONGEST_LIST = 50
+
+
+def describe(name: str) -> dict[str, Any]:
+    """A tool's entry in the list. Every token of it is in a model's context on every turn."""
+    op = TOOLS[name]
+    params = schema.inlined("request", op)
+    # The other tools share validate's params, so those are spelled out once.
+    shared = {} if op == "validate" else schema.inlined("request", "validate")["properties"]
+    properties = {
+        key: {"type": node["type"]} | _items(node) if key in shared else _lean(node)
+        for key, node in params["properties"].items()
+    }
+    results = schema.inlined("response", op)["properties"]
+    return {
+        "name": name,
+        "description": params["description"],
+        "inputSchema": {
+            "type": "object",
+            "properties": properties | {"language": {"type": "string"}},
+            "required": params["required"],
+        },
+        "outputSchema": {
+            "type": "object",
+            "properties": {
+                key: {k: v for k, v in node.items() if k in ("type", "enum")}
+                for key, node in results.items()
+            },
+        },
+        "annotations": {"readOnlyHint": True, "openWorldHint": False},
+    }
+
+
+def params_of(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    params = dict(arguments)
+    language = params.pop("language", None) or "go"
+    if str(language).lower() != "go":
+        raise RelayError(
+            "protocol", f"this server checks Go only, not {language!r:.40}; leave language out"
+        )
+    return params
+
+
+def shortened(result: Mapping[str, Any]) -> dict[str, Any]:
+    """A `validate` result with its long lists cut; `cut` counts what each one lost."""
+    if "verdict" not in result:
+        return dict(result)
+    long = {k: v for k, v in result.items() if isinstance(v, list) and len(v) > _LONGEST_LIST}
+    kept = {key: sorted(items, key=_is_minor)[:_LONGEST_LIST] for key, items in long.items()}
+    counts = {key: len(items) - _LONGEST_LIST for key, items in long.items()}
+    return {**result, **kept, **({"cut": counts} if counts else {})}
+
+
+def _is_minor(item: Any) -> bool:
+    return isinstance(item, dict) and (
+        item.get("category", "error") != "error" or bool(item.get("baselined"))
+    )
+
+
+def _items(node: Mapping[str, Any]) -> dict[str, Any]:
+    return {"items": {"type": node["items"]["type"]}} if "items" in node else {}
+
+
+def _lean(node: Mapping[str, Any], depth: int = 0) -> dict[str, Any]:
+    """A schema with its types and top description, and without limits that an error can tell."""
+    lean: dict[str, Any] = {"type": node["type"]}
+    if depth == 0 and "description" in node:
+        lean["description"] = node["description"]
+    if "default" in node:
+        lean["default"] = node["default"]
+    if "items" in node:
+        lean |= _items(node) if depth else {"items": _lean(node["items"], 1)}
+    if node["type"] == "object":
+        lean["properties"] = {key: _lean(n, 1) for key, n in node["properties"].items()}
+        lean["required"] = node["required"]
+    return lean

@@ -1,0 +1,86 @@
+"""Asking a resident relay."""
+
+from __future__ import annotations
+
+import _socket
+import os
+
+from relay.agents.resident import place, wire
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+    from relay.agents.inputs import Inputs
+
+# A resident relay at work says so more often than this.
+LONGEST_SILENCE = 10.0
+_ATTEMPTS = 3
+
+
+def connect(socket: str) -> _socket.socket | None:
+    """A link to whoever listens there; None if nobody does."""
+    link = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
+    try:
+        link.settimeout(LONGEST_SILENCE)
+        place.reach(link.connect, socket)
+    except OSError as error:
+        link.close()
+        # macOS and the BSDs give ENOTSOCK for a plain file, where Linux refuses the connection.
+        if isinstance(error, FileNotFoundError | ConnectionRefusedError) or os.path.isfile(socket):
+            return None
+        raise
+    return link
+
+
+def ask(
+    root: str,
+    request: Mapping[str, Any],
+    env: Mapping[str, str],
+    *,
+    start: bool = False,
+    inputs: Inputs | None = None,
+) -> Any:
+    """The resident relay's answer; None where the caller has to do the job itself."""
+    for _ in range(_ATTEMPTS if start else 1):
+        try:
+            socket = place.socket_path(root, env, create=start)
+            link = connect(socket)
+            if link is None and start and os.path.isdir(root):
+                from relay.agents.resident import launch
+
+                link = launch.start(root, socket, env)
+            if link is None:
+                return None
+            sender = {"installation": place.installation(), "env": dict(env), "cwd": os.getcwd()}
+            return _converse(link, socket, {**request, **sender, "root": root}, inputs)
+        except (ConnectionError, TimeoutError):
+            continue  # it ended or hung; a query changes nothing, so it can be asked again
+        except (OSError, ValueError):
+            return None
+    return None
+
+
+def _converse(link: _socket.socket, socket: str, request: object, inputs: Inputs | None) -> Any:
+    try:
+        wire.send(link, request)
+        while True:
+            tag, body = wire.receive(link)
+            if tag == wire.READ and inputs:
+                wire.send(link, _read(inputs, body))
+            elif tag != wire.WAIT:
+                return body if tag == wire.ANSWER else None
+    except TimeoutError:
+        # Without its socket it holds up nobody else, and it ends if it ever wakes.
+        os.unlink(socket)
+        raise
+    finally:
+        link.close()
+
+
+def _read(inputs: Inputs, source: str) -> object:
+    try:
+        return inputs.read(source)
+    except OSError as error:
+        return error.errno, error.strerror

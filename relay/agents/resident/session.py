@@ -1,0 +1,72 @@
+"""The one session that a resident relay's clients share."""
+
+import contextlib
+import threading
+from collections.abc import Hashable, Mapping
+from pathlib import Path
+
+from relay.agents.resident import identity
+from relay.base.budget import Cancel
+from relay.base.errors import CancelledError, RelayError
+from relay.base.model import Result
+from relay.base.query import QUERIES, Query
+from relay.base.settings import Settings
+from relay.discipline.advisor import Discipline
+from relay.gopls.locate import find_gopls
+from relay.oracle.core import Core
+
+
+def require_query(op: str) -> None:
+    """The other ops would pin overlays for, or end, a session that is not the caller's alone."""
+    if op not in QUERIES:
+        raise RelayError(
+            "protocol",
+            f"a resident relay answers only {', '.join(QUERIES)}; use `relay serve` for {op[:80]}",
+        )
+
+
+class SharedSession:
+    """Replaced whenever a client comes with another gopls or Go environment."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._turn = threading.Lock()
+        self._oracle: Core | None = None
+        self._key: Hashable = None
+        self.gopls: Path | None = None
+        self.idle_seconds = Settings.read({}).seconds["idle"]
+        self.queries = self.cancelled = 0
+
+    @property
+    def gopls_pid(self) -> int | None:
+        oracle = self._oracle
+        return oracle.gopls_pid if oracle else None
+
+    def call(self, query: Query, env: Mapping[str, str], cancel: Cancel) -> Result:
+        with self._turn:
+            try:
+                return self._oracle_for(env).call(query, cancel)
+            except CancelledError:
+                self.cancelled += 1
+                raise
+            finally:
+                self.queries += 1
+
+    def close(self) -> None:
+        if self._oracle:
+            self._oracle.close()
+
+    def _oracle_for(self, env: Mapping[str, str]) -> Core:
+        settings = identity.go_environment(env)
+        # A gopls off PATH takes a run of `go env` to find, so the one in use is only looked at.
+        key = (settings, identity.stamp(self.gopls))
+        if self._oracle is None or self.gopls is None or key != self._key:
+            self.close()
+            self.gopls = None
+            with contextlib.suppress(RelayError):  # the query will report it
+                self.gopls = find_gopls(env)
+            with contextlib.suppress(RelayError):
+                self.idle_seconds = Settings.read(env).seconds["idle"]
+            self._key = (settings, identity.stamp(self.gopls))
+            self._oracle = Core(self._root, env, Discipline)
+        return self._oracle

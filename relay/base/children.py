@@ -1,0 +1,78 @@
+"""Child processes that cannot outlive the relay, however it ends.
+
+On POSIX a child joins the process group of a small shell, its warden. The warden waits on a pipe
+that only the relay holds. When the pipe closes, by `stop` or because the relay died (SIGKILL too),
+the warden kills the group, and so whatever the child started. On Windows a job object does the
+same when its handle closes.
+"""
+
+import contextlib
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+from relay.base import windows
+
+_WARDEN = ["/bin/sh", "-c", "read _; kill -s KILL 0"]
+
+
+class Child:
+    """A running program with pipes on its three streams (`process.stdin` and so on)."""
+
+    def __init__(
+        self, argv: Sequence[str], *, cwd: Path | None = None, env: Mapping[str, str] | None = None
+    ) -> None:
+        self._leash = contextlib.ExitStack()
+        group = None
+        if sys.platform != "win32":
+            warden = subprocess.Popen(
+                _WARDEN,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                process_group=0,
+            )
+            group = self._leash.enter_context(warden).pid
+        try:
+            self.process = subprocess.Popen(
+                argv,
+                cwd=cwd,
+                env=env,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                process_group=group,
+            )
+        except BaseException:
+            self._leash.close()
+            raise
+        if sys.platform == "win32":
+            self._leash.callback(windows.confine(self.process.pid, windows.kernel32()))
+
+    def kill(self) -> None:
+        """End the child and all that it started. Safe to call from any thread."""
+        self.process.kill()
+        self._leash.close()
+
+    def stop(self, grace: float = 0.0) -> int:
+        """Give the child `grace` seconds to end by itself, kill what is left, return its status."""
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.process.wait(grace)
+        self.kill()
+        return self.process.wait()
+
+    def close(self) -> None:
+        """Stop the child and release its pipes."""
+        self.stop()
+        for pipe in (self.process.stdin, self.process.stdout, self.process.stderr):
+            if pipe is not None:
+                with contextlib.suppress(OSError):
+                    pipe.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,81 @@
+"""The quick path: hand a command line to a resident relay that is already running.
+
+Importing click and the core takes several times as long as a warm query. So nothing is parsed here.
+The root is guessed; the resident relay runs the real command, and declines if the guess was wrong
+or anything else is out of the ordinary. The command then runs in this process, as if never tried.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from relay.agents.resident import place
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from relay.agents.inputs import Inputs
+
+_VERBS = ("validate", "scope", "complete", "type", "hook")
+_BEFORE_VERB = ("--root", "--tags")
+
+
+def verb_of(argv: Sequence[str]) -> str | None:
+    """The verb, if it is one that a resident relay may run."""
+    words = iter(argv)
+    for word in words:
+        if word in _BEFORE_VERB:
+            next(words, None)
+        elif word.partition("=")[0] not in _BEFORE_VERB:
+            return word if word in _VERBS else None
+    return None
+
+
+def run(argv: Sequence[str], inputs: Inputs) -> int | None:
+    """The command's exit status, with its output written; None if it is still to be run."""
+    verb = verb_of(argv)
+    if verb is None or "--help" in argv or "-h" in argv or not (sys.stdout and sys.stderr):
+        return None
+    root = _given_root(argv)
+    if verb == "hook":
+        from relay.agents.hook import events
+        from relay.go import roots
+
+        try:
+            event = events.read(b"" if os.isatty(0) else inputs.read("-"), os.curdir)
+        except (events.EventError, OSError):
+            return None
+        if not event.is_to_judge:
+            from relay.agents.hook import replies
+
+            return _finish(replies.without_judging(event, os.environ), b"", 0)
+        root = root or roots.project_of(event.go_writes[0].file)
+    if "--no-daemon" in argv or not place.is_wanted(os.environ):
+        return None
+    from relay.agents.resident import client
+
+    request = {"kind": "command", "argv": list(argv), "on_terminal": sys.stdout.isatty()}
+    answer = client.ask(os.path.realpath(root or os.curdir), request, os.environ, inputs=inputs)
+    return None if answer is None else _finish(**answer)
+
+
+def _given_root(argv: Sequence[str]) -> str | None:
+    root = None
+    for word, following in zip(argv, [*argv[1:], None], strict=True):
+        if word == "--root":
+            root = following
+        elif word.startswith("--root="):
+            root = word.partition("=")[2]
+    return root
+
+
+def _finish(stdout: bytes, stderr: bytes, status: int) -> int:
+    try:
+        for stream, data in ((sys.stdout, stdout), (sys.stderr, stderr)):
+            stream.buffer.write(data)
+            stream.flush()
+    except BrokenPipeError:
+        return 1  # as click has it
+    return status

@@ -1,0 +1,104 @@
+"""What the rules say of a change: the findings after it, set against those before it."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from go_extract import ExtractorError
+from relay.base.errors import ProjectError
+from relay.base.model import Change, Diagnostic, Finding, Overlays, Position, Skip, Verdict
+from relay.base.schema import Json
+from relay.discipline.baseline import Baseline
+from relay.discipline.config import CONFIG_FILE
+from relay.discipline.project import Project
+from relay.oracle.diagnostics import error_at
+
+FAILURES = (ProjectError, ExtractorError)
+
+Projects = Callable[[Overlays], Project]
+
+
+@dataclass(frozen=True)
+class FileReview:
+    findings: Sequence[Finding] = ()
+    # Those that the file bears on, but that stand in another: a cell's missing assertion is
+    # reported at its first file, whichever file lost it.
+    elsewhere: Sequence[Finding] = ()
+    skipped: Sequence[Skip] = ()
+    facts: Sequence[Json] = ()
+    markers: Sequence[Json] = ()
+
+
+def review_file(projects: Projects, file: str, overlays: Overlays) -> FileReview:
+    try:
+        project = projects(overlays)
+        return _judged(project, file) if project.active else FileReview()
+    except FAILURES as error:
+        return FileReview(skipped=[Skip("conform", str(error), vital=True)])
+
+
+def review_change(projects: Projects, change: Change) -> Verdict:
+    verdict, skipped = Verdict(change.file), list[Skip]()
+    problems: list[Diagnostic] = []
+    for file in (file for file in change.named if file.endswith(".go")):
+        after = review_file(projects, file, change.after)
+        skipped += after.skipped
+        own = after.findings if change.after[file] is not None else ()
+        others = [f for f in after.elsewhere if not f.baselined and f.file not in change.named]
+        if change.edited and (others or not all(f.baselined for f in own)):
+            before = review_file(projects, file, change.before)
+            old = {finding.key[:4] for finding in (*before.findings, *before.elsewhere)}
+            problems += (_as_problem(f, "") for f in others if f.key[:4] not in old)
+            own = _attributed(own, before.findings, file, change)
+        if file == change.file:
+            verdict = Verdict(file, findings=own, facts=after.facts, markers=after.markers)
+        else:
+            problems += (_as_problem(f, change.after[file] or "") for f in own if f.introduced)
+    problems, skipped = list(dict.fromkeys(problems)), list(dict.fromkeys(skipped))
+    return replace(verdict, problems=problems, skipped=skipped)
+
+
+def _judged(project: Project, file: str) -> FileReview:
+    try:
+        frozen, errors = project.read_baseline(), []
+    except ProjectError as error:
+        # With no baseline to tell old from new, a finding would be a guess.
+        frozen, errors = Baseline(), [str(error)]
+    ruling = project.judge([file], frozen)
+    findings = [] if errors else ruling.findings
+    records, notes = ruling.records, ruling.warnings
+    if file.endswith(".go") and not project.config.scans(file):
+        records = project.records([file])
+        notes = [*notes, f"{file} is outside what {CONFIG_FILE} has the rules scan"]
+    skipped = [Skip("conform", error, vital=True) for error in errors + ruling.errors]
+    return FileReview(
+        [finding for finding in findings if finding.file == file],
+        [finding for finding in findings if finding.file != file],
+        skipped + [Skip("conform", note) for note in notes],
+        [fact for record in records for fact in record.facts],
+        [marker for record in records for marker in record.markers],
+    )
+
+
+def _as_problem(finding: Finding, text: str) -> Diagnostic:
+    start = Position(finding.line, 0)
+    found = error_at(finding.file, text, start, "discipline", finding.rule, finding.message)
+    return replace(found, introduced=True, fix=finding.fix)
+
+
+def _attributed(
+    after: Sequence[Finding], before: Sequence[Finding], file: str, change: Change
+) -> list[Finding]:
+    earlier = () if change.before[file] is None else before
+    old = Counter(finding.message for finding in earlier if not finding.baselined)
+    old_lines = set((change.before[file] or "").split("\n"))
+    lines = (change.after[file] or "").split("\n")
+    marked = list(after)
+    # Of two findings in the same words, the one on a line that was there before is the old one.
+    for index, finding in sorted(
+        enumerate(after), key=lambda e: not old_lines.issuperset(lines[e[1].line - 1 : e[1].line])
+    ):
+        if not finding.baselined:
+            old[finding.message] -= 1
+            marked[index] = replace(finding, introduced=old[finding.message] < 0)
+    return marked

@@ -1,1 +1,0 @@
-"""Front doors: thin transports over the one op table in `relay.oracle`."""

@@ -1,0 +1,36 @@
+"""The packages that `go list` prints."""
+
+import json
+from dataclasses import dataclass
+
+from relay.go.paths import Paths, inside
+
+_CODE, _TESTS = ("GoFiles", "CgoFiles"), ("TestGoFiles", "XTestGoFiles")
+_FILES = (*_CODE, *_TESTS, "InvalidGoFiles")
+_NEEDS = ("Deps", "TestImports", "XTestImports")
+# The arguments of `go list` whose output `read` takes. With -find, `needs` is left empty.
+ARGUMENTS = ("-e", "-json=" + ",".join(("ImportPath", "Dir", *_FILES, *_NEEDS)))
+
+
+@dataclass(frozen=True)
+class Listed:
+    path: str
+    folder: str
+    files: tuple[str, ...]
+    has_code: bool  # apart from tests
+    # All that it imports, directly or not, and what its tests import directly.
+    needs: frozenset[str]
+
+
+def read(printed: str, paths: Paths) -> list[Listed]:
+    return [
+        Listed(
+            entry["ImportPath"],
+            folder := paths.name(entry["Dir"]),
+            tuple(sorted({inside(folder, name) for key in _FILES for name in entry.get(key, ())})),
+            any(key in entry for key in _CODE),
+            frozenset(path for key in _NEEDS for path in entry.get(key, ())),
+        )
+        for entry in json.loads("[" + printed.replace("\n}\n{", "},{") + "]")
+        if "Dir" in entry
+    ]

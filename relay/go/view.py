@@ -1,0 +1,85 @@
+"""The workspace as one state of it: for whoever reads many files under the same overlays."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from relay.base.errors import ProjectError, RelayError
+from relay.base.limits import LARGEST_INPUT, OVER_THE_LIMIT
+from relay.base.model import Overlays
+from relay.go.layout import Layout
+from relay.go.paths import Paths, below, inside
+from relay.go.text import normalise
+
+
+class Listing(NamedTuple):
+    files: set[str]
+    folders: set[str]
+
+
+@dataclass(frozen=True)
+class View:
+    """What cannot be read raises `ProjectError`."""
+
+    layout: Layout
+    overlays: Overlays
+    read: Callable[[str], str | None]
+
+    @classmethod
+    def of(cls, root: Path, env: Mapping[str, str], overlays: Overlays) -> "View":
+        """For one look, with nothing watched or kept."""
+        paths = Paths(root)
+        return cls(Layout(paths, env, []).under(overlays), overlays, paths.read)
+
+    @property
+    def root(self) -> Path:
+        return self.layout.paths.root
+
+    def text(self, file: str) -> str | None:
+        if file not in self.overlays:
+            try:
+                return self.read(file)
+            except RelayError as error:
+                raise ProjectError(error.detail) from None
+        text = self.overlays[file]
+        if text and len(text) > LARGEST_INPUT:
+            raise ProjectError(f"{file} is {OVER_THE_LIMIT}; split it")
+        return text and normalise(text)
+
+    def listing(self, folder: str) -> Listing:
+        """Like go, it follows links to files but not to folders."""
+        try:
+            entries = list(os.scandir(self.layout.paths.absolute(folder)))
+        except (FileNotFoundError, NotADirectoryError):
+            entries = []
+        except OSError as error:
+            raise ProjectError(
+                f"cannot read {folder}: {error.strerror}; make it readable, or exclude it"
+            ) from None
+        files = {e.name for e in entries if e.is_file()}
+        folders = {e.name for e in entries if e.is_dir(follow_symlinks=False)}
+        for path, text in self.overlays.items():
+            name, slash, _ = (below(path, folder) or ".").partition("/")
+            if text is not None and name != ".":
+                (folders if slash else files).add(name)
+            elif not slash:
+                files.discard(name)
+        return Listing(files, folders)
+
+    def is_folder(self, name: str) -> bool:
+        return self.layout.paths.absolute(name).is_dir() or any(self.listing(name))
+
+    def files(self, folder: str) -> list[str]:
+        """The files directly in a folder, sorted."""
+        return [inside(folder, name) for name in sorted(self.listing(folder).files)]
+
+    def walk(self, folder: str, skips: Callable[[str], bool]) -> Iterator[str]:
+        """The files below a folder, in no order, less the folders whose name `skips` accepts."""
+        pending = [folder]
+        while pending:
+            folder = pending.pop()
+            files, folders = self.listing(folder)
+            yield from (inside(folder, name) for name in files)
+            pending += (inside(folder, name) for name in folders if not skips(name))

@@ -1,0 +1,172 @@
+"""What changed on disk since the last poll.
+
+An index holds the status of each file that matters. Events, where there are any, only say which
+entries to look at again; without them every poll looks at all. Paths here are absolute strings,
+since a poll may visit very many.
+"""
+
+import contextlib
+import enum
+import os
+import stat
+import time
+import zlib
+from collections.abc import Collection
+from pathlib import Path
+from typing import NamedTuple
+
+from relay.go.events import Events
+from relay.go.paths import BUILD_FILES
+
+_WATCHED = (*BUILD_FILES, ".toml", ".json", ".sarif", ".md")
+_UNWATCHED = frozenset({".git", ".hg", ".svn", ".jj", ".venv", "node_modules"})
+# The coarsest file times are 2 s apart: within that, equal times do not prove equal content.
+_TICK_NS = 2_000_000_000
+
+
+class Happened(enum.Enum):
+    CREATED = enum.auto()
+    CHANGED = enum.auto()
+    DELETED = enum.auto()
+    # Changed, with its old modification time put back. gopls's own cache does not notice that.
+    DISGUISED = enum.auto()
+
+
+class _Status(NamedTuple):
+    inode: int
+    modified: int
+    changed: int
+    size: int
+
+
+class Watcher:
+    def __init__(self, *, use_events: bool = True) -> None:
+        self._events: Events | None = None
+        if use_events:
+            with contextlib.suppress(OSError):
+                self._events = Events()
+        self._tops: dict[str, int | None] = {}
+        self._children: dict[str, set[str]] = {}
+        self._files: dict[str, _Status] = {}
+        self._checksums: dict[str, int] = {}
+        self._loose: set[str] = set()
+        self.links: set[str] = set()
+        self._changes: dict[str, Happened] = {}
+
+    @property
+    def has_events(self) -> bool:
+        return self._events is not None
+
+    @property
+    def files(self) -> Collection[str]:
+        return self._files.keys()
+
+    def files_in(self, folder: str) -> list[str]:
+        return sorted(path for path in self._children.get(folder, ()) if path in self._files)
+
+    def cover(self, folders: Collection[str], loose_files: Collection[str]) -> None:
+        """Watch these trees and single files too. What they hold now is not a change."""
+        pending, self._changes = self._changes, {}
+        for folder in folders:
+            if folder not in self._children:
+                self._tops[folder] = _inode(folder)
+                self._refresh(folder)
+        for path in set(loose_files) - self._loose:
+            self._loose.add(path)
+            if path not in self._files:
+                self._refresh(path)
+        self._changes = pending
+
+    def poll(self) -> dict[str, Happened]:
+        touched = self._events.drain() if self._events else None
+        for path in sorted(touched or ()):
+            folder, _, name = path.rpartition(os.sep)
+            if name not in _UNWATCHED and self._refresh(path, written=True):
+                self._children.get(folder, set()).add(path)
+            else:
+                self._children.get(folder, set()).discard(path)
+        for top, inode in self._tops.items():
+            self._tops[top] = _inode(top)
+            if touched is None or self._tops[top] != inode or top not in self._children:
+                self._refresh(top)
+        # No event tells of a link's target, or of a file above the watched trees.
+        for path in self._loose | self.links:
+            self._refresh(path)
+        changes, self._changes = self._changes, {}
+        return changes
+
+    def close(self) -> None:
+        if self._events:
+            self._events.close()
+            self._events = None
+
+    def _refresh(self, path: str, *, written: bool = False) -> bool:
+        """Bring the index up to date for a file or a tree; say whether it holds the path now."""
+        self.links.discard(path)
+        status = None
+        with contextlib.suppress(OSError):
+            status = os.lstat(path)
+            if stat.S_ISLNK(status.st_mode) and path.endswith(_WATCHED):
+                self.links.add(path)
+                status = None
+                status = Path(path).stat()
+        mode = status.st_mode if status else 0
+        is_folder = stat.S_ISDIR(mode) and path not in self.links
+        known = self._children.pop(path, set())
+        listed = self._list(path) if is_folder else set()
+        kept = {child for child in known | listed if self._refresh(child)}
+        if is_folder:
+            self._children[path] = kept
+        if status and stat.S_ISREG(mode) and path.endswith(_WATCHED):
+            self._note(path, status, written=written)
+            return True
+        if self._files.pop(path, None):
+            self._checksums.pop(path, None)
+            self._changes[path] = Happened.DELETED
+        return is_folder or path in self.links
+
+    def _list(self, folder: str) -> set[str]:
+        if self._events:
+            try:
+                self._events.watch(folder)  # before the listing, so nothing falls between the two
+            except OSError:
+                self.close()
+        with contextlib.suppress(OSError), os.scandir(folder) as entries:
+            return {
+                entry.path
+                for entry in entries
+                if entry.name.endswith(_WATCHED)
+                or (entry.is_dir(follow_symlinks=False) and entry.name not in _UNWATCHED)
+            }
+        return set()
+
+    def _note(self, path: str, found: os.stat_result, *, written: bool) -> None:
+        old = self._files.get(path)
+        new = _Status(found.st_ino, found.st_mtime_ns, found.st_ctime_ns, found.st_size)
+        self._files[path] = new
+        now = time.time_ns()
+        if self._events is None or path in self._loose or path in self.links:
+            last = self._checksums.pop(path, None)
+            recent = now - max(new.changed, new.modified) < _TICK_NS
+            if recent or last is not None:
+                checksum = _checksum(path)
+                written |= last not in (None, checksum)
+                if recent:
+                    self._checksums[path] = checksum
+        if old is None:
+            self._changes[path] = Happened.CREATED
+        elif old != new or written:
+            disguised = old[:2] == new[:2] and now - new.modified >= _TICK_NS
+            self._changes.setdefault(path, Happened.DISGUISED if disguised else Happened.CHANGED)
+
+
+def _inode(path: str) -> int | None:
+    with contextlib.suppress(OSError):
+        return os.lstat(path).st_ino
+    return None
+
+
+def _checksum(path: str) -> int:
+    with contextlib.suppress(OSError):
+        return zlib.crc32(Path(path).read_bytes())
+    return 0

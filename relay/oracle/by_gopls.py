@@ -1,0 +1,100 @@
+"""gopls's judgement of a change: the state after it, set against the state before it."""
+
+from collections.abc import Collection, Sequence
+
+from relay.base.budget import Budget
+from relay.base.errors import RelayError
+from relay.base.model import Change, Diagnostic, Overlays
+from relay.go.paths import folder_of
+from relay.oracle.attribution import attribute
+from relay.oracle.diagnostics import fold_twins
+from relay.oracle.imports import is_broken_import
+from relay.oracle.judgement import Judgement, some
+from relay.oracle.survey import Survey, Surveyor
+
+
+def judge_by_gopls(
+    change: Change, surveyor: Surveyor, budget: Budget, *, impact: bool
+) -> tuple[Judgement, list[str]]:
+    """The judgement, and the files of the change that gopls did not type-check."""
+    tree = surveyor.tree
+    builds = tree.layout.affected_by(change.named)
+
+    def look(overlays: Overlays, files: Collection[str], *, whole: bool) -> Survey:
+        texts = {file: tree.text(file, overlays) for file in files}
+        present = [f for f, text in texts.items() if text is not None and f.endswith(".go")]
+        return (surveyor.whole if whole else surveyor.local)(
+            {**overlays, **texts}, present, builds, budget
+        )
+
+    judgement = Judgement()
+    after = look(change.after, change.named, whole=impact)
+    if after.unchecked and finish_loading(surveyor, change.after, list(after.unchecked), budget):
+        after = look(change.after, change.named, whole=impact)
+    unparsed = [d.file for d in after.diagnostics if d.is_syntax and d.file in change.named]
+    whole = impact and not unparsed
+    if unparsed:
+        judgement.skip("types", f"a syntax error hides the type errors of {some(unparsed)}")
+        if impact:
+            judgement.skip("impact", "other files are judged once this change parses")
+
+    def in_view(survey: Survey) -> list[Diagnostic]:
+        seen = (d for d in survey.diagnostics if whole or d.file in change.named)
+        return fold_twins(seen, change.file)
+
+    # Warnings are known only where vet looked: in the packages of the named files.
+    folders = set(map(folder_of, change.named))
+    found = [d for d in in_view(after) if d.is_error or folder_of(d.file) in folders]
+    if found and change.edited:
+        warned = {d.file for d in found if not d.is_error and _is_fresh(d, after, change)}
+        earlier = in_view(look(change.before, {*change.named, *warned}, whole=whole))
+        # Where the package did not compile before, nobody knows which warnings are new.
+        unvetted = {folder_of(d.file) for d in earlier if d.is_error}
+        found = [
+            d
+            for d in attribute(found, earlier, change)
+            if d.is_error
+            or d.file in change.named
+            or (d.file in warned and folder_of(d.file) not in unvetted)
+        ]
+    if any(d.file == change.file and is_broken_import(d) for d in found):
+        surveyor.recheck_imports(change.file)
+    judgement.add(found)
+    _note_old_errors(judgement, found, change)
+    return judgement, list(after.unchecked)
+
+
+def finish_loading(
+    surveyor: Surveyor, overlays: Overlays, files: Sequence[str], budget: Budget
+) -> bool:
+    """Where gopls knows no package for these files, see whether the workspace is to blame.
+
+    Returns whether one of them is in a package after all: gopls holds on to a failed load, even
+    once go.mod is repaired, until it has loaded the whole workspace again.
+    """
+    builds = surveyor.tree.layout.affected_by(files)
+    surveyor.show(overlays, builds)
+    surveyor.session.sweep(files, [], budget)  # it names a load error only in a sweep
+    if error := surveyor.session.load_error:
+        cause = surveyor.tree.paths.shorten(error).rpartition("stderr: ")[2].strip()
+        raise RelayError(
+            "workspace-unloadable", f"{cause}; repair that, so that `go list ./...` works"
+        )
+    if len(surveyor.session.unbuilt(files, budget)) == len(files):
+        return False
+    surveyor.forget()
+    return True
+
+
+def _is_fresh(warning: Diagnostic, after: Survey, change: Change) -> bool:
+    return after.swept or warning.file in change.named
+
+
+def _note_old_errors(judgement: Judgement, found: Sequence[Diagnostic], change: Change) -> None:
+    old = [d for d in found if d.is_error and not d.introduced and d.file != change.file]
+    if old:
+        judgement.skip(
+            "dependents",
+            f"there were errors before, in {some(d.file for d in old)}: that code, and what uses "
+            "it, is only partly type-checked and not vetted",
+        )

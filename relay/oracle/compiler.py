@@ -1,0 +1,200 @@
+"""Asking the toolchain itself: `go build` and `go vet` on overlays, in a temporary folder."""
+
+import json
+import os
+import posixpath
+import re
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from relay.base.budget import Budget
+from relay.base.model import Diagnostic, Overlays, Position
+from relay.go import listing, output, tool
+from relay.go.constraints import Target, constraint
+from relay.go.layout import Build
+from relay.go.paths import folder_of
+from relay.go.shadow import shadow_work_file
+from relay.go.text import from_bytes, line_at
+from relay.go.tree import Tree
+from relay.oracle.diagnostics import error_at
+
+# The compiler would follow these to another file and line; gopls does not.
+_LINE_DIRECTIVE = re.compile(r"(?m)(?<=^//)line(?= \S*:\d+\s*$)|(?<=/\*)line(?= \S*:\d+\*/)")
+_NO_FOLDER = re.compile(r"(?m)^.*\bvet(?:\.exe)?: chdir (.*): .*$")
+
+
+@dataclass(frozen=True)
+class Job:
+    """The packages of some files, in one configuration; with `wide`, the whole build too."""
+
+    build: Build
+    target: Target
+    files: tuple[str, ...]
+    wide: bool
+    # The workspace that had this module before the change, where the change takes it out.
+    former: Build | None = None
+
+
+@dataclass
+class Outcome:
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    # What go said, with no place, when it failed.
+    complaints: list[str] = field(default_factory=list)
+    # The job's files that are in no package under its target.
+    unbuilt: list[str] = field(default_factory=list)
+    # Folders that exist only in the overlays. vet runs inside a package's folder, so not on these.
+    unvetted: set[str] = field(default_factory=set)
+    # Whether the job's own packages compiled.
+    own_built: bool = True
+
+
+class Compiler:
+    def __init__(self, tree: Tree, env: Mapping[str, str], home: Target) -> None:
+        self._tree = tree
+        self._env = env
+        self._home = home
+
+    def run(self, job: Job, overlays: Overlays, budget: Budget, *, brief: bool = False) -> Outcome:
+        """With `brief`, stop at the first command that fails."""
+        with tempfile.TemporaryDirectory(prefix="relay-") as folder:
+            run = _Run(self._tree, self._environment(job), job, overlays, Path(folder), budget)
+            return run.all(brief=brief)
+
+    def _environment(self, job: Job) -> dict[str, str]:
+        env = dict(self._env)
+        if job.build.work_file is None:
+            env["GOWORK"] = "off"
+        if replace(job.target, tags=self._home.tags) != self._home:
+            env["GOOS"], env["GOARCH"] = job.target.system, job.target.architecture
+            env["CGO_ENABLED"] = str(int(job.target.cgo))
+        return env
+
+
+class _Run:
+    def __init__(
+        self,
+        tree: Tree,
+        env: Mapping[str, str],
+        job: Job,
+        overlays: Overlays,
+        scratch: Path,
+        budget: Budget,
+    ) -> None:
+        self._tree, self._env, self._job, self._overlays = tree, env, job, overlays
+        self._scratch, self._budget = scratch.resolve(), budget
+        self._folder = tree.paths.absolute(job.build.folder)
+        self._outcome = Outcome()
+        self._originals: dict[str, str] = {}
+        self._flags = [f"-overlay={self._write_overlays()}"]
+        if work := job.build.work_file:
+            shadow = str(shadow_work_file(work, tree, overlays, self._scratch))
+            self._env = {**env, "GOWORK": shadow}
+            self._originals[shadow] = tree.paths.name(work)
+        if job.target.tags:
+            self._flags.append(f"-tags={','.join(sorted(job.target.tags))}")
+
+    def all(self, *, brief: bool) -> Outcome:
+        built, vetted = self._own_packages()
+        steps = [("build", built, True), ("vet", vetted, True)]
+        if self._job.wide:
+            # With no module at all, it is for go to say what is wrong.
+            modules = self._job.build.modules or [self._job.build.folder]
+            everything = [self._pattern(module) + "/..." for module in modules]
+            # Nothing fails in the usual case, and then two commands say all that four would.
+            passed = self._go("build", built + everything) and self._go("vet", vetted + everything)
+            if passed or brief:
+                self._outcome.own_built = passed
+                return self._outcome
+            steps += [("build", everything, not vetted), ("vet", everything, False)]
+        for verb, packages, own in steps:
+            if not self._go(verb, packages) and own:
+                self._outcome.own_built = False
+                if brief:
+                    break
+        return self._outcome
+
+    def _write_overlays(self) -> Path:
+        replacements = {}
+        for index, (file, text) in enumerate(self._overlays.items()):
+            copy = self._scratch / str(index) / posixpath.basename(file)
+            if text is not None:
+                copy.parent.mkdir()
+                text = _LINE_DIRECTIVE.sub("LINE", text) if file.endswith(".go") else text
+                if file.endswith((".go", ".s")):
+                    # go caches vet's findings by content, with the path of the copy in them. This
+                    # keeps them from a later run, and from the user's own once the edit is written.
+                    text += f" // {self._scratch.name}"
+                copy.write_bytes(text.encode("utf-8", "surrogateescape"))
+                self._originals[str(copy)] = file
+            replacements[str(self._tree.paths.absolute(file))] = "" if text is None else str(copy)
+        table = self._scratch / "overlay.json"
+        table.write_text(json.dumps({"Replace": replacements}), encoding="utf-8")
+        return table
+
+    def _own_packages(self) -> tuple[list[str], list[str]]:
+        """The packages of the job's files: those with something to build, and all."""
+        present = [f for f in self._job.files if self._tree.text(f, self._overlays) is not None]
+        scripts = [f for f in present if constraint(f, self._overlays.get(f) or "") == "(ignore)"]
+        for script in scripts:
+            self._go("build", [self._pattern(script)])
+            self._go("vet", [self._pattern(script)])
+        folders = {folder_of(file) for file in self._job.files if file not in scripts}
+        if not folders:
+            return [], []
+        args = ["list", *self._flags, "-find", *listing.ARGUMENTS, *map(self._pattern, folders)]
+        done = tool.run_go(args, self._folder, self._env, self._budget)
+        if done.returncode:  # the module does not load; the build will say why
+            return sorted(map(self._pattern, folders)), []
+        listed = [p for p in listing.read(done.stdout, self._tree.paths) if p.files]
+        vetted = [self._pattern(package.folder) for package in listed]
+        built = [self._pattern(package.folder) for package in listed if package.has_code]
+        members = {file for package in listed for file in package.files}
+        self._outcome.unbuilt = [
+            f for f in present if f.endswith(".go") and f not in members and f not in scripts
+        ]
+        return sorted(built), sorted(vetted)
+
+    def _pattern(self, name: str) -> str:
+        relative = os.path.relpath(self._tree.paths.absolute(name), self._folder)
+        return "./" + relative.replace(os.sep, "/")
+
+    def _go(self, verb: str, packages: Sequence[str]) -> bool:
+        if not packages:
+            return True
+        flags = ["-o", os.devnull, "-buildvcs=false"] if verb == "build" else ["-json"]
+        args = [verb, *self._flags, *flags, *packages]
+        done = tool.run_go(args, self._folder, self._env, self._budget)
+        folders = _NO_FOLDER.findall(done.stderr)
+        self._outcome.unvetted |= {self._name(folder) for folder in folders}
+        problems, rest = output.parse(f"{_NO_FOLDER.sub('', done.stderr)}\n{done.stdout}")
+        seen = {(d.file, d.start.line, d.is_error) for d in self._outcome.diagnostics}
+        for found in (self._diagnostic(problem, verb) for problem in problems):
+            if (found.file, found.start.line, found.is_error) not in seen:
+                self._outcome.diagnostics.append(found)
+        errors = any(not problem.analyzer for problem in problems)
+        failed = done.returncode != 0 and bool(errors or rest or not folders)
+        if failed and not errors:
+            complaint = self._readable(rest or f"go {verb} ended with status {done.returncode}")
+            if complaint not in self._outcome.complaints:
+                self._outcome.complaints.append(complaint)
+        return not failed
+
+    def _diagnostic(self, problem: output.Problem, verb: str) -> Diagnostic:
+        file = self._name(problem.path)
+        text = self._tree.text(file, self._overlays) or ""
+        start = Position(problem.line, from_bytes(line_at(text, problem.line), problem.column - 1))
+        source = problem.analyzer or f"go {verb}"
+        found = error_at(file, text, start, source, source, self._readable(problem.message))
+        return replace(found, category="warning") if problem.analyzer else found
+
+    def _name(self, printed: str) -> str:
+        path = os.path.normpath(self._folder / printed)
+        return self._originals.get(path) or self._tree.paths.name(path)
+
+    def _readable(self, message: str) -> str:
+        """The message with each temporary copy called by the name of the file it stands for."""
+        for copy, file in self._originals.items():
+            message = message.replace(os.path.relpath(copy, self._folder), file).replace(copy, file)
+        return self._tree.paths.shorten(message)

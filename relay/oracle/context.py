@@ -1,0 +1,76 @@
+"""What every query works with: the files, the pinned overlays, gopls and the rules."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from relay.base.budget import Budget, Cancel
+from relay.base.errors import RelayError
+from relay.base.settings import Settings
+from relay.go.paths import BUILD_FILES
+from relay.go.tree import Tree
+from relay.gopls.session import Session
+from relay.gopls.supervisor import Supervisor
+from relay.oracle.advisor import Advisor
+from relay.oracle.gaps import home_target
+from relay.oracle.survey import Surveyor
+
+T = TypeVar("T")
+
+
+class Context:
+    """Used by one query at a time."""
+
+    def __init__(self, root: Path, env: Mapping[str, str], advisor: type[Advisor]) -> None:
+        if not root.is_dir():
+            raise RelayError("workspace-unloadable", f"{root} is not a folder; correct --root")
+        self.env = env
+        self.settings = Settings.read(env)
+        self.home = home_target(env, self.settings.tags)
+        self.began = time.monotonic_ns()
+        self.tree = Tree(root, env, use_events=not self.settings.stat_only)
+        self.pins: dict[str, str] = {}
+        self.supervisor = Supervisor(self.tree, env, self.settings)
+        self.advisor = advisor(self.tree, env)
+        self.reviewed = False
+        self._surveyor: Surveyor | None = None
+        # Each input of the build that has changed on disk, with when that was last seen.
+        self.changed_at: dict[str, int] = {}
+
+    def catch_up(self) -> None:
+        """Pass on every change on disk. Called before each query."""
+        if changes := self.tree.poll():
+            inputs = (file for file in changes if file.endswith(BUILD_FILES))
+            self.changed_at |= dict.fromkeys(inputs, time.monotonic_ns())
+            self.supervisor.disk_changed(changes)
+            if self._surveyor:
+                self._surveyor.disk_changed(changes)
+
+    def ask_gopls(
+        self,
+        work: Callable[[Surveyor, Budget], T],
+        cancel: Cancel,
+        meanwhile: Callable[[], object] = lambda: None,
+    ) -> T:
+        """Run `work` on a ready gopls, within the budget of one op."""
+        if not self.tree.layout.builds:
+            raise RelayError(
+                "workspace-unloadable",
+                f"there is no go.mod in, above or below {self.tree.paths.root}; "
+                "give the module's folder as --root, or run `go mod init` there",
+            )
+
+        def attempt(session: Session) -> T:
+            if self._surveyor is None or self._surveyor.session is not session:
+                self._surveyor = Surveyor(session, self.tree, self.settings)
+            budget = replace(self.settings.budget("op", cancel), meanwhile=meanwhile)
+            return work(self._surveyor, budget)
+
+        return self.supervisor.run(attempt, cancel)
+
+    def close(self) -> None:
+        self.supervisor.stop()
+        self.advisor.close()
+        self.tree.close()

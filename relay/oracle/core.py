@@ -1,0 +1,134 @@
+"""The op table that every front door shares."""
+
+import threading
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Self
+
+from relay.base.budget import Budget, Cancel
+from relay.base.errors import CancelledError, RelayError
+from relay.base.logs import log
+from relay.base.model import Pinned, Ready, Result
+from relay.base.query import Query, Write
+from relay.go.text import normalise
+from relay.gopls.connection import RefusedError
+from relay.oracle import lookup
+from relay.oracle.advisor import Advisor
+from relay.oracle.by_gopls import finish_loading
+from relay.oracle.context import Context
+from relay.oracle.survey import Surveyor
+from relay.oracle.validate import validate
+
+_QUERIES: Mapping[str, Callable[[Context, Query, Cancel], Result]] = {
+    "validate": validate,
+    "scope": lookup.scope,
+    "complete": lookup.complete,
+    "type": lookup.type_at,
+}
+
+
+class Core:
+    """One session on one root.
+
+    Any thread may call it. Calls take turns, so none sees another's transient content. gopls starts
+    with the first call that needs it.
+    """
+
+    def __init__(self, root: Path, env: Mapping[str, str], advisor: type[Advisor] = Advisor):
+        self.root = root.resolve()
+        self._env = dict(env)
+        self._advisor = advisor
+        self._turn = threading.Lock()
+        self._context: Context | None = None
+        self._versions: dict[str, int] = {}
+        self._used = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def gopls_pid(self) -> int | None:
+        return self._context.supervisor.pid if self._context else None
+
+    def start(self) -> Ready:
+        """Start gopls and load the workspace, unless that is done. Returns what `init` does."""
+        with self._turn:
+            return self._ready(Cancel())
+
+    def call(self, query: Query, cancel: Cancel | None = None) -> Result:
+        """Run one op of the protocol and return its result, or raise `RelayError`."""
+        op, cancel = query.op, cancel or Cancel()
+        with self._turn:
+            if cancel.requested:
+                raise CancelledError
+            used, self._used = self._used, True
+            if op == "shutdown" or (op == "init" and used):
+                self._close()
+            if op == "shutdown":
+                return None
+            if op == "init":
+                return self._ready(cancel)
+            if op == "update":
+                return self._update(query.writes[0])
+            log.debug("%s %s", op, ", ".join(write.file for write in query.writes))
+            return _QUERIES[op](self._current(), query, cancel)
+
+    def changes_since(self, mark: int) -> tuple[list[str] | None, int]:
+        """The inputs of the build that changed on disk since an earlier call returned `mark`, and
+        the next mark. None where the mark is older than this session. It never starts gopls."""
+        with self._turn:
+            context = self._current()
+            files = sorted(file for file, seen in context.changed_at.items() if seen > mark)
+            return None if mark < context.began else files, time.monotonic_ns()
+
+    def close(self) -> None:
+        """End gopls and drop the overlays."""
+        with self._turn:
+            self._close()
+
+    def _close(self) -> None:
+        context, self._context = self._context, None
+        self._versions.clear()
+        if context:
+            context.close()
+
+    def _current(self) -> Context:
+        if self._context is None:
+            self._context = Context(self.root, self._env, self._advisor)
+        self._context.catch_up()
+        return self._context
+
+    def _ready(self, cancel: Cancel) -> Ready:
+        context = self._current()
+
+        def work(surveyor: Surveyor, budget: Budget) -> Ready:
+            session, tree = surveyor.session, context.tree
+            # gopls says that it has finished loading even when it failed, so ask it for a package.
+            file = tree.anchor(tree.layout.home) if tree.layout.home else None
+            if file and session.unbuilt([file], budget):
+                finish_loading(surveyor, {file: tree.text(file)}, [file], budget)
+            server = session.server
+            return Ready(server.version, str(session.path), server.encoding, session.pulls)
+
+        try:
+            return context.ask_gopls(work, cancel)
+        except RefusedError as error:
+            raise RelayError(
+                "workspace-unloadable", f"gopls: {error}; see `relay doctor`"
+            ) from None
+
+    def _update(self, write: Write) -> Pinned:
+        context = self._current()
+        file = context.tree.paths.admit(write.file)
+        context.tree.text(file)  # refuses a folder or a device now, not in every later query
+        if write.content is None:
+            context.pins.pop(file, None)
+            self._versions.pop(file, None)
+        else:
+            context.pins[file] = normalise(write.content)
+            self._versions[file] = self._versions.get(file, 0) + 1
+        return Pinned(self._versions.get(file, 0))

@@ -1,0 +1,152 @@
+"""`scope`, `complete` and `type`: questions about one place in one file."""
+
+import functools
+import re
+from dataclasses import replace
+from typing import Any
+
+from relay.base.budget import Budget, Cancel
+from relay.base.errors import RelayError
+from relay.base.model import Change, Completion, Entry, Hover, Position, Scope
+from relay.base.query import Query
+from relay.go.text import position_at
+from relay.gopls.connection import RefusedError
+from relay.oracle.by_gopls import finish_loading
+from relay.oracle.change import read_change, read_position
+from relay.oracle.context import Context
+from relay.oracle.survey import Surveyor
+
+MOST_SYMBOLS = 200
+
+_FUNC, _PACKAGE, _KEYWORD, _SNIPPET = 3, 9, 14, 15
+_BUILTIN_FUNCTIONS = """append cap clear close complex copy delete imag len make max min new panic
+    print println real recover"""
+_BUILTIN_OTHERS = """any bool byte comparable complex64 complex128 error false float32 float64 int
+    int8 int16 int32 int64 iota nil rune string true uint uint8 uint16 uint32 uint64 uintptr"""
+_FUNCTION = re.compile(r"\nfunc (\w+)")
+# At the top level gopls completes only keywords; in an empty function, every name of the package.
+_PROBE = "\nfunc _() {\n"
+_NOTHING_THERE = re.compile(r"no (identifier|object|enclosing|selector)|not found")
+
+
+def scope(context: Context, query: Query, cancel: Cancel) -> Scope:
+    change = read_change(query, context.tree, context.pins)
+    position = read_position(query, change)
+    symbols = _names(context, change, position, cancel) if position else []
+    if not symbols:
+        text = change.text + _PROBE
+        position = position_at(text, len(text))
+        probed = Change(change.file, {}, {**change.after, change.file: text + "\n}\n"}, ())
+        symbols = _names(context, probed, position, cancel)
+        symbols.sort(key=lambda entry: (entry.kind == _PACKAGE, entry.name))
+        position = position_at(change.text, len(change.text))
+    assert position is not None
+    ranked = context.advisor.rank(change, position, symbols)
+    place = context.advisor.scope(change)
+    return replace(place, entries=ranked[:MOST_SYMBOLS], omitted=len(ranked[MOST_SYMBOLS:]))
+
+
+def complete(context: Context, query: Query, cancel: Cancel) -> Completion:
+    change = read_change(query, context.tree, context.pins)
+    position = _required_position(query, change)
+    found = _entries(context, change, position, cancel)
+    fitting = [entry for entry in found if entry.name.startswith(query.prefix)]
+    ranked = context.advisor.rank(change, position, fitting)
+    return Completion(ranked[: query.most], len(ranked[query.most :]))
+
+
+def type_at(context: Context, query: Query, cancel: Cancel) -> Hover:
+    change = read_change(query, context.tree, context.pins)
+    position = _required_position(query, change)
+    if query.at:
+        # A snippet ends after the name that it means, or after the bracket that follows it.
+        last = query.at.rpartition("\n")[2]
+        back = len(last) - len(last.rstrip("()[]{}.,;: \t")) + 1
+        position = Position(position.line, max(0, position.character - back))
+    hover = _ask(context, change, "textDocument/hover", position, cancel)
+    return split_hover(hover["contents"]["value"] if hover else "")
+
+
+def split_hover(markdown: str) -> Hover:
+    """gopls writes the declaration as a code block, then the doc comment, then the methods."""
+    code, prose = [], []
+    for index, part in enumerate(re.split(r"(?ms)^```go\n(.*?)\n```$", markdown)):
+        if index % 2:
+            code.append(part.strip())
+        elif plain := re.sub(r"(?m)^---$", "", part).strip():
+            plain = re.sub(r"(?<!\\)\[([^\]]*)\]\([^)]*\)", r"[\1]", plain)
+            prose.append(re.sub(r"\\([^\w\s]|_)", r"\1", plain))
+    if not code:
+        code, prose = prose, []
+    return Hover("\n\n".join(code), "\n\n".join(prose))
+
+
+def _required_position(query: Query, change: Change) -> Position:
+    position = read_position(query, change)
+    if position is None:
+        raise RelayError(
+            "protocol", 'give position ("LINE:CHARACTER") or at (a snippet that ends at the place)'
+        )
+    return position
+
+
+def _names(context: Context, change: Change, position: Position, cancel: Cancel) -> list[Entry]:
+    """What is declared at a place: no keyword, and nothing that every Go file has."""
+    tree = context.tree
+    package = (f for f in tree.siblings(change.file, change.after) if f.endswith(".go"))
+    own = {name for f in package for name in _FUNCTION.findall(tree.text(f, change.after) or "")}
+
+    def is_builtin(entry: Entry) -> bool:
+        if entry.kind == _FUNC:
+            return entry.name in _BUILTIN_FUNCTIONS.split() and entry.name not in own
+        return not entry.type_text and entry.name in _BUILTIN_OTHERS.split()
+
+    return [
+        entry
+        for entry in _entries(context, change, position, cancel)
+        if entry.kind != _KEYWORD and entry.name.isidentifier() and not is_builtin(entry)
+    ]
+
+
+def _entries(context: Context, change: Change, position: Position, cancel: Cancel) -> list[Entry]:
+    reply = _ask(context, change, "textDocument/completion", position, cancel)
+    items = (reply or {}).get("items") or []
+    return [
+        Entry(item["label"], item.get("kind", 1), item.get("detail", ""))
+        for item in sorted(items, key=lambda item: item.get("sortText", ""))
+        if item.get("kind") != _SNIPPET
+    ]
+
+
+def _ask(context: Context, change: Change, method: str, position: Position, cancel: Cancel) -> Any:
+    file = change.file
+    if not file.endswith(".go"):
+        raise RelayError("protocol", f"{file} is not a Go file; name one that ends in .go")
+
+    try:
+        work = functools.partial(_reply, change, method, position)
+        return context.ask_gopls(work, cancel)
+    except RefusedError as error:
+        raise RelayError("oracle-crashed", f"gopls refused {method}: {error}; ask again") from None
+
+
+def _reply(
+    change: Change, method: str, position: Position, surveyor: Surveyor, budget: Budget
+) -> Any:
+    file, reply = change.file, None
+    surveyor.show(change.after, surveyor.tree.layout.affected_by([file])[:1])
+    try:
+        reply = surveyor.session.ask_at(method, file, position, budget)
+    except RefusedError as error:
+        if "no package metadata" not in str(error) and not _NOTHING_THERE.search(str(error)):
+            raise
+    # An empty answer is also what gopls gives about a file that it cannot check.
+    if not (reply and reply.get("items", True)) and surveyor.session.unbuilt([file], budget):
+        if finish_loading(surveyor, change.after, [file], budget):
+            return _reply(change, method, position, surveyor, budget)
+        raise RelayError(
+            "workspace-unloadable",
+            f"{file} is in no package of the current build; "
+            "if it has build tags, start the relay with --tags",
+        )
+    return reply

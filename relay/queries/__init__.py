@@ -1,1 +1,0 @@
-"""The four queries, and the steps that they are made of."""

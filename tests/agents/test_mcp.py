@@ -1,0 +1,115 @@
+"""`relay serve` as an MCP server, with the official client."""
+
+import json
+
+import anyio
+from mcp import Client, StdioServerParameters
+
+from relay.agents import text
+from relay.agents.mcp import tools
+from relay.base.model import Skip, Verdict
+from tests.support.scenarios import RELAY, check_result, run_relay
+
+CART = "cart/cart.go"
+CHECKOUT = "checkout/checkout.go"
+
+
+def converse(env, root, *calls):
+    """The list of tools, and the result of each (tool, arguments)."""
+
+    async def run():
+        arguments = [*RELAY[1:], "serve", "--root", str(root)]
+        async with Client(StdioServerParameters(command=RELAY[0], args=arguments, env=env)) as host:
+            listed = (await host.list_tools()).tools
+            return listed, [await host.call_tool(*call) for call in calls]
+
+    return anyio.run(run)
+
+
+def words(result):
+    (content,) = result.content
+    return content.text
+
+
+def test_the_official_client_lists_the_four_tools_and_calls_each(relay_env, shop, snapshot):
+    rename = [{"old": "func Total", "new": "func Sum"}]
+    listed, (clean, broken, scope, complete, type_) = converse(
+        relay_env(shop),
+        shop,
+        ("tcg_validate", {"file": CART, "language": "Go"}),
+        ("tcg_validate", {"file": CART, "edits": rename}),
+        ("tcg_scope", {"file": CHECKOUT}),
+        ("tcg_complete", {"file": CHECKOUT, "at": "return cart."}),
+        ("tcg_type", {"file": CHECKOUT, "position": {"line": 17, "character": 14}}),
+    )
+    assert [tool.name for tool in listed] == [
+        "tcg_validate",
+        "tcg_scope",
+        "tcg_complete",
+        "tcg_type",
+    ]
+    assert all(tool.annotations.read_only_hint and tool.output_schema for tool in listed)
+    results = [clean, broken, scope, complete, type_]
+    assert [result.is_error for result in results] == [False, True, False, False, False]
+    for op, result in zip(["validate", *tools.TOOLS.values()], results, strict=True):
+        check_result(op, result.structured_content)
+    assert list(map(words, results)) == snapshot
+
+
+def test_long_lists_are_cut_with_a_count(relay_env, shop):
+    content = "package cart\n" + "".join(f"var _ = missing{n}\n" for n in range(70))
+    _, (result,) = converse(
+        relay_env(shop), shop, ("tcg_validate", {"file": "cart/many.go", "content": content})
+    )
+    assert words(result).startswith("fail: 70 errors\n")
+    assert words(result).endswith("... and 60 more")
+    assert len(result.structured_content["diagnostics"]) == 50
+    assert result.structured_content["cut"] == {"diagnostics": 20}
+
+
+def test_each_refusal_is_a_tool_error_that_says_why(shop):
+    _, results = converse(
+        {"PATH": ""},
+        shop,
+        ("tcg_validate", {"file": CART, "language": "rust"}),
+        ("tcg_rename", {"file": CART}),
+        ("tcg_type", {"file": CART, "position": 7}),
+        ("tcg_validate", {"file": "../x.go", "content": ""}),
+        ("tcg_validate", {"file": CART}),
+        ("tcg_validate", {"file": "cart/_x.go", "content": "package cart\n"}),
+    )
+    expected = ["Go only", "tcg_scope", "params.position", "outside", "gopls-missing", "unknown:"]
+    for result, part in zip(results, expected, strict=True):
+        assert result.is_error
+        assert part in words(result)
+
+
+def test_a_bad_line_is_refused_and_the_next_is_served(shop):
+    client = {"name": "test", "version": "1"}
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+    start = {"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello}
+    deep = b'{"jsonrpc":"2.0","id":7,"method":"ping","params":' + b"[" * 64 + b"]" * 64 + b"}"
+    lines = [b'{"jsonrpc": oops', b'{"jsonrpc":"2.0","method":"caf\xe9"}', deep]
+    stdin = b"\n".join([*lines, json.dumps(start).encode(), b""])
+    done = run_relay({"PATH": ""}, "serve", "--root", shop, stdin=stdin)
+    *refusals, answer = map(json.loads, done.stdout.splitlines())
+    assert [(r["id"], r["error"]["code"]) for r in refusals] == [
+        (None, -32700),
+        (None, -32700),
+        (7, -32600),
+    ]
+    assert all(r["error"]["message"].startswith("protocol: ") for r in refusals)
+    assert answer["result"]["serverInfo"]["name"] == "relay"
+
+
+def test_the_tool_list_is_small():
+    """About 1,200 tokens, at four characters a token."""
+    listing = json.dumps(list(map(tools.describe, tools.TOOLS)), separators=(",", ":"))
+    assert len(listing) <= 4800
+
+
+def test_the_text_of_a_clean_validate_is_short_whatever_was_skipped():
+    skips = [Skip(check, "why " * 50) for check in ("impact", "other builds")]
+    answer = text.render(Verdict(CART, skipped=skips))
+    assert len(answer) <= 240
+    assert answer.startswith("pass: no problems\nnot checked (impact, other builds): why")
