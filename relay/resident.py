@@ -1,11 +1,13 @@
 """Ask the resident relay of a project, from a Python program."""
 
 from collections.abc import Mapping
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
-from relay.agents.resident.ask import ask
+from relay.agents.resident import ask
 from relay.agents.results import to_json
+from relay.cli.caller import RESIDENT
 
 __all__ = ["call"]
 
@@ -18,4 +20,5 @@ def call(
     The resident relay of `root` answers, and is started if there is none. Where it is turned off or
     cannot be had, a session in this process does, for this call alone.
     """
-    return to_json(ask(root, op, dict(params), transport, env))
+    job = methodcaller("ask", op, dict(params), transport)
+    return to_json(ask.run(RESIDENT, env, root, job))

@@ -165,7 +165,7 @@ def _host(name: str, root: Path) -> Check | None:
     try:
         states = {file: files.state(root / file, each) for file, each in HOSTS[name].files.items()}
     except RelayError as error:
-        return Check("host", "warn", f"{name}: {error.detail.partition('. Nothing')[0]}")
+        return Check("host", "warn", f"{name}: {error.detail}")
     if set(states.values()) == {"absent"}:
         return None
     recipe = f"run: relay setup {name} --write"

@@ -1,8 +1,13 @@
 """The files and the stdin that a command line names. On the quick path."""
 
+import os
 import sys
 
 from relay.base.limits import LARGEST_INPUT
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from relay.agents.hook.events import Event
 
 
 class Inputs:
@@ -10,6 +15,10 @@ class Inputs:
 
     def __init__(self) -> None:
         self._known: dict[str, bytes] = {}
+        self.event: Event | None = None  # stdin, once it has been parsed
+
+    def piped(self) -> bytes:
+        return b"" if os.isatty(0) else self.read("-")
 
     def read(self, source: str) -> bytes:
         """A file, or stdin for `-`, cut one byte past the limit. Raises `OSError`."""

@@ -4,13 +4,20 @@ import os
 import sys
 from collections.abc import Callable, MutableMapping
 from dataclasses import dataclass
+from functools import partial
+from operator import methodcaller
 from pathlib import Path
+from typing import Any
 
 import click
 
+from relay.agents.hook import events
 from relay.agents.inputs import Inputs
-from relay.agents.resident.ask import ask
+from relay.agents.resident import ask
+from relay.agents.resident.session import Job
 from relay.base.model import Result
+
+RESIDENT = "relay.cli.residence"
 
 
 @dataclass(frozen=True)
@@ -22,10 +29,18 @@ class Caller:
     on_terminal: bool
     # (a file, or - for stdin) -> its bytes, cut just past the limit
     read: Callable[[str], bytes]
+    # The host's event on stdin.
+    event: Callable[[], events.Event]
     # (data, whether it is for stderr)
     write: Callable[[bytes, bool], None]
-    # (root, op, params, transport) -> the result
-    ask: Callable[[Path, str, object, str], Result]
+    # (root, job) -> its result
+    run: Callable[[Path, Job[Any]], Any]
+    # Whether the process serves others too.
+    is_guest: bool = False
+
+    def ask(self, root: Path, op: str, params: object, transport: str) -> Result:
+        result: Result = self.run(root, methodcaller("ask", op, params, transport))
+        return result
 
     def say(self, text: str, *, err: bool = False) -> None:
         self.write(text.encode(errors="replace") + b"\n", err)
@@ -37,8 +52,9 @@ def this_process(inputs: Inputs) -> Caller:
         cwd=Path(),
         on_terminal=bool(sys.stdout and sys.stdout.isatty()),
         read=inputs.read,
+        event=lambda: inputs.event or events.read(inputs.piped()),
         write=lambda data, err: click.echo(data, nl=False, err=err),
-        ask=lambda root, op, params, door: ask(root, op, params, door, os.environ),
+        run=partial(ask.run, RESIDENT, os.environ),
     )
 
 

@@ -1,5 +1,6 @@
 """Options that several verbs share."""
 
+import functools
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any, TypeVar
 import click
 
 from relay.agents.resident import place
+from relay.base import logs
 from relay.cli import caller
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -80,6 +82,24 @@ def session_options(command: F) -> F:
         command = option(command)
     return command
 
+
+def _show_steps(ctx: click.Context, _: click.Parameter, given: bool) -> None:
+    user = caller.current()
+    if given:
+        user.env[logs.SWITCH] = "on"
+    if ctx.parent:
+        say = functools.partial(user.say, err=True)
+        ctx.with_resource(logs.shown(user.env, say, this_thread=user.is_guest))
+
+
+# Of every verb, and accepted before it too.
+VERBOSE = click.Option(
+    ["-v", "--verbose"],
+    is_flag=True,
+    expose_value=False,
+    callback=_show_steps,
+    help="Show each step on stderr.",
+)
 
 tags_option = click.option("--tags", metavar="A,B", help="Build tags, as for `go build -tags`.")
 

@@ -9,9 +9,9 @@ from typing import cast
 
 import click
 
-from relay.agents.resident.ask import ask
 from relay.base.errors import ProjectError
 from relay.base.model import Verdict
+from relay.cli import caller
 from relay.cli.common import session_options
 from relay.cli.conform import engine_for, finish, format_option, root_above, root_option
 from relay.discipline import output
@@ -87,10 +87,10 @@ def floor(
 
 
 def _fast(project: Project, since: str | None, progress: Progress) -> list[results.Step]:
-    root = project.tree.root
+    root, user = project.tree.root, caller.current()
 
     def judge(file: str) -> Verdict:
-        return cast(Verdict, ask(root, "validate", {"file": file}, "cli", os.environ))
+        return cast(Verdict, user.ask(root, "validate", {"file": file}, "cli"))
 
     return fast.run(
         project, os.environ, changes.changed_files(root, os.environ, since), judge, progress

@@ -1,6 +1,5 @@
 """`relay hook`."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import cast
@@ -45,7 +44,7 @@ def hook(block: bool, root: Path | None) -> None:
     """
     user = caller.current()
     try:
-        event = events.read(b"" if os.isatty(0) else user.read("-"), str(user.cwd))
+        event = user.event()
     except (events.EventError, OSError) as error:
         raise _Failure(f"{error}, so nothing was checked. See `relay hook --help`.") from None
     if not event.is_to_judge:

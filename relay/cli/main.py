@@ -9,7 +9,7 @@ import click
 
 from relay.base.errors import RelayError
 from relay.cli import caller
-from relay.cli.common import session_options
+from relay.cli.common import VERBOSE, session_options
 
 # verb -> the module of this package that defines a command of the same name
 _VERBS = {
@@ -52,7 +52,10 @@ class _Verbs(click.Group):
         if cmd_name not in _VERBS:
             return None
         members = vars(importlib.import_module(f"relay.cli.{_VERBS[cmd_name]}")).values()
-        return next(m for m in members if isinstance(m, click.Command) and m.name == cmd_name)
+        verb = next(m for m in members if isinstance(m, click.Command) and m.name == cmd_name)
+        if VERBOSE not in verb.params:
+            verb.params.append(VERBOSE)
+        return verb
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         is_hook = "hook" in args
@@ -79,7 +82,12 @@ class _Verbs(click.Group):
             ctx.exit(2)
 
 
-@click.group(cls=_Verbs, epilog=_EXAMPLES, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Verbs,
+    params=[VERBOSE],
+    epilog=_EXAMPLES,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.option("--root", type=click.Path(path_type=Path), help="The project's folder [default: .]")
 @session_options
 @click.version_option(package_name="gopls-relay", prog_name="relay")

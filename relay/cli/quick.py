@@ -1,6 +1,6 @@
 """The quick path: hand a command line to a resident relay that is already running.
 
-Importing click and the core takes several times as long as a warm query. So nothing is parsed here.
+Importing click and the core takes several times as long as a warm query. So neither is loaded.
 The root is guessed; the resident relay runs the real command, and declines if the guess was wrong
 or anything else is out of the ordinary. The command then runs in this process, as if never tried.
 """
@@ -28,7 +28,7 @@ def verb_of(argv: Sequence[str]) -> str | None:
     for word in words:
         if word in _BEFORE_VERB:
             next(words, None)
-        elif word.partition("=")[0] not in _BEFORE_VERB:
+        elif word.partition("=")[0] not in (*_BEFORE_VERB, "-v", "--verbose"):
             return word if word in _VERBS else None
     return None
 
@@ -39,12 +39,13 @@ def run(argv: Sequence[str], inputs: Inputs) -> int | None:
     if verb is None or "--help" in argv or "-h" in argv or not (sys.stdout and sys.stderr):
         return None
     root = _given_root(argv)
+    request = {"kind": "command", "argv": list(argv), "on_terminal": sys.stdout.isatty()}
     if verb == "hook":
         from relay.agents.hook import events
         from relay.go import roots
 
         try:
-            event = events.read(b"" if os.isatty(0) else inputs.read("-"), os.curdir)
+            event = inputs.event = events.read(inputs.piped())
         except (events.EventError, OSError):
             return None
         if not event.is_to_judge:
@@ -52,12 +53,16 @@ def run(argv: Sequence[str], inputs: Inputs) -> int | None:
 
             return _finish(replies.without_judging(event, os.environ), b"", 0)
         root = root or roots.project_of(event.go_writes[0].file)
+        request["event"] = event.pack()
     if "--no-daemon" in argv or not place.is_wanted(os.environ):
         return None
     from relay.agents.resident import client
 
-    request = {"kind": "command", "argv": list(argv), "on_terminal": sys.stdout.isatty()}
-    answer = client.ask(os.path.realpath(root or os.curdir), request, os.environ, inputs=inputs)
+    try:
+        root = os.path.realpath(root or os.curdir)
+    except OSError:
+        return None
+    answer = client.ask(root, request, os.environ, inputs=inputs)
     return None if answer is None else _finish(**answer)
 
 

@@ -36,7 +36,7 @@ def serve(root: Path | None) -> None:
     out = sys.stdout.buffer
     with (
         recorded(dict(os.environ)) as env,
-        contextlib.closing(Roots(root, Path().resolve(), env)) as roots,
+        contextlib.closing(Roots(root, root or Path().resolve(), env)) as roots,
     ):
         oracle = roots.oracle(roots.home)
         # gopls loads the workspace while the client is still shaking hands.

@@ -24,8 +24,6 @@ class Context:
     """Used by one query at a time."""
 
     def __init__(self, root: Path, env: Mapping[str, str], advisor: type[Advisor]) -> None:
-        if not root.is_dir():
-            raise RelayError("workspace-unloadable", f"{root} is not a folder; correct --root")
         self.env = env
         self.settings = Settings.read(env)
         self.home = home_target(env, self.settings.tags)

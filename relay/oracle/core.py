@@ -97,6 +97,8 @@ class Core:
             context.close()
 
     def _current(self) -> Context:
+        if not self.root.is_dir():
+            raise RelayError("workspace-unloadable", f"{self.root} is not a folder; correct --root")
         if self._context is None:
             self._context = Context(self.root, self._env, self._advisor)
         self._context.catch_up()

@@ -21,7 +21,8 @@ def change(root, tool, **tool_input):
 
 
 def patched(text, body):
-    (write,) = patches.read(f"*** Begin Patch\n*** Update File: a.go\n{body}*** End Patch", str)
+    patch = f"*** Begin Patch\n*** Update File: a.go\n{body}*** End Patch"
+    (write,) = events.Event({"tool_name": "apply_patch", "tool_input": patch}, "/").writes
     return patches.apply(text, write.hunks, "a.go")
 
 

@@ -15,13 +15,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from relay.agents.hook.patches import Hunk
-
 _WHOLE = ("Write", "create_file")
 _REPLACING = ("Edit", "replace_string_in_file")
 _SEVERAL = {"MultiEdit": "edits", "multi_replace_string_in_file": "replacements"}
 # A second model turns its input into the edit, after the hook has run.
 _SKETCHING = "insert_edit_into_file"
+_ADD, _UPDATE, _DELETE = "*** Add File:", "*** Update File:", "*** Delete File:"
+_MOVE, _END = "*** Move to:", "*** End Patch"
 
 
 class EventError(Exception):
@@ -37,7 +37,7 @@ class Write:
         *,
         content: str | None = None,
         edit: dict[str, Any] | None = None,
-        hunks: list[Hunk] | None = None,
+        hunks: list[str] | None = None,
         moved_from: str | None = None,
         delete: bool = False,
     ) -> None:
@@ -62,7 +62,20 @@ class Event:
         folder = fields.get("cwd") or (roots[0] if isinstance(roots, list) and roots else "")
         self._folder = os.path.join(cwd, folder) if isinstance(folder, str) else cwd
         self.writes = self._writes(fields.get("tool_input")) if self.is_before else []
-        self.go_writes = [write for write in self.writes if write.is_go]
+
+    def pack(self) -> dict[str, Any]:
+        """As plain values, for the resident relay."""
+        return vars(self) | {"writes": list(map(vars, self.writes))}
+
+    @classmethod
+    def unpack(cls, packed: dict[str, Any]) -> Event:
+        event = cls.__new__(cls)
+        vars(event).update(packed, writes=[Write(**write) for write in packed["writes"]])
+        return event
+
+    @property
+    def go_writes(self) -> list[Write]:
+        return [write for write in self.writes if write.is_go]
 
     @property
     def is_to_judge(self) -> bool:
@@ -70,12 +83,10 @@ class Event:
 
     def _writes(self, given: Any) -> list[Write]:
         if self.tool == "apply_patch":
-            from relay.agents.hook import patches
-
             text = _text(given, "command", "input") if isinstance(given, dict) else given
             if not isinstance(text, str):
                 raise EventError("the apply_patch event has no patch in tool_input")
-            return patches.read(text, self._path)
+            return self._patch(text)
         if self.tool not in (*_WHOLE, *_REPLACING, *_SEVERAL, _SKETCHING, "Delete"):
             return []
         if not isinstance(given, dict):
@@ -99,6 +110,30 @@ class Event:
         content = new if old == "" else _text(given, "content", "contents")
         return Write(file, content=content, delete=self.tool == "Delete")
 
+    def _patch(self, patch: str) -> list[Write]:
+        sections: list[tuple[str, str, list[str]]] = []
+        for line in patch.replace("\r\n", "\n").split("\n"):
+            if line.rstrip() == _END:
+                break
+            if kind := next((k for k in (_ADD, _UPDATE, _DELETE) if line.startswith(k)), None):
+                sections.append((kind, self._path(line.removeprefix(kind).strip()), []))
+            elif sections:
+                sections[-1][2].append(line)
+        writes = []
+        for kind, file, body in sections:
+            if kind == _ADD:
+                text = "".join(f"{line[1:]}\n" for line in body if line[:1] == "+")
+                writes.append(Write(file, content=text))
+            elif kind == _DELETE:
+                writes.append(Write(file, delete=True))
+            elif body and body[0].startswith(_MOVE):
+                target = self._path(body[0].removeprefix(_MOVE).strip())
+                writes.append(Write(target, hunks=body[1:], moved_from=file))
+                writes += [Write(file, delete=True)] if target != file else []
+            else:
+                writes.append(Write(file, hunks=body))
+        return writes
+
     def _path(self, named: str) -> str:
         try:
             folder, name = os.path.split(os.path.join(self._folder, named))
@@ -107,7 +142,7 @@ class Event:
             raise EventError(f"{named[:200]!r} is not a usable path") from None
 
 
-def read(data: bytes, cwd: str) -> Event:
+def read(data: bytes, cwd: str = os.curdir) -> Event:
     """`cwd` stands in where the event gives a relative path and no folder."""
     if len(data) > LARGEST_INPUT:
         raise EventError(f"the event is {OVER_THE_LIMIT}")

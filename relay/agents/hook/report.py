@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from relay.agents import text
 from relay.base.model import Verdict
-from relay.oracle.fixes import ELSEWHERE
 
 # Hosts cut a hook's words, or move them to a file, at about 10,000 characters.
 _LONGEST_TEXT = 8000
@@ -26,14 +25,17 @@ def judged(verdict: Verdict) -> Report | None:
     breaks, summary = news.outcome == "fail", text.summary(news)
     if not (summary or news.degraded):
         return None
-    problems = [replace(d, fix=_FIX_ELSEWHERE) if d.fix == ELSEWHERE else d for d in news.problems]
+    problems = [
+        d if d.file == news.file or d.source == "discipline" else replace(d, fix=_FIX_ELSEWHERE)
+        for d in news.problems
+    ]
     details = text.details(replace(news, problems=problems, advice=news.advice if breaks else ()))
     first = f"this write introduces {summary}" if summary else "this write was not fully checked"
     return Report(text.plain("\n".join([first, *details])), breaks)
 
 
 def unanswered(reason: str, *, outage: bool) -> Report:
-    hint = "\n`relay doctor` checks the tools." if outage and "relay doctor" not in reason else ""
+    hint = "\n`relay doctor` checks the tools." if outage else ""
     return Report(f"this write goes ahead unchecked: {text.plain(reason)}{hint}", outage=outage)
 
 

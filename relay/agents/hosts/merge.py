@@ -6,10 +6,14 @@ A merge raises `ValueError` where it cannot keep what is there.
 import contextlib
 import os
 import shutil
+import tomllib
 from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
 
 from relay.agents.hosts import commands, jsonc
 
@@ -47,8 +51,6 @@ def _json_server(text: str, wish: Wish, *, section: str, extra: Mapping[str, str
 
 
 def _toml_server(text: str, wish: Wish) -> str:
-    import tomllib
-
     try:
         wanted = tomllib.loads(text)
     except RecursionError:
@@ -68,9 +70,6 @@ def _toml_server(text: str, wish: Wish) -> str:
 
 def _toml_drafts(text: str, fields: Mapping[str, Any]) -> Iterator[str]:
     """With a new table at the end; then edited in place, for an inline or existing table."""
-    import tomlkit
-    from tomlkit.exceptions import TOMLKitError
-
     gap = "" if not text or text.endswith("\n\n") else "\n" if text.endswith("\n") else "\n\n"
     yield f"{text}{gap}[mcp_servers.{_NAME}]\n{tomlkit.dumps(fields)}"
     with contextlib.suppress(TOMLKitError, KeyError, RecursionError):

@@ -1,29 +1,32 @@
-"""One query from a process that has no session of its own."""
+"""One job from a process that has no session of its own."""
 
+import contextlib
+import functools
 import pickle
+import sys
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TypeVar
 
 from relay.agents.recording import recorded
-from relay.agents.resident import client, place
-from relay.agents.resident.session import require_query
-from relay.agents.usage.log import measure
+from relay.agents.resident import client, launch, place
+from relay.agents.resident.session import Job, Seat, SharedSession
 from relay.base.errors import RelayError
-from relay.base.model import Result
-from relay.discipline.advisor import Discipline
-from relay.oracle.core import Core
+
+T = TypeVar("T")
 
 
-def ask(root: Path, op: str, params: object, transport: str, env: Mapping[str, str]) -> Result:
-    """`params` is a `Query`, or the protocol's params for one."""
+def run(program: str, env: Mapping[str, str], root: Path, job: Job[T]) -> T:
+    """Have the resident relay do it, else this process. `program` is as for `launch.start`."""
     root = root.resolve()
     if place.is_wanted(env):
-        request = {"kind": "query", "asked": pickle.dumps((op, params, transport))}
-        if answer := client.ask(str(root), request, env, start=True):
-            outcome: Result | RelayError = pickle.loads(answer)
+        request = {"kind": "job", "job": pickle.dumps(job)}
+        start = functools.partial(launch.start, program)
+        if answer := client.ask(str(root), request, env, start=start):
+            sys.stderr.write(answer["steps"])
+            outcome: T | RelayError = pickle.loads(answer["outcome"])
             if isinstance(outcome, RelayError):
                 raise outcome
             return outcome
-    require_query(op)
-    with recorded(env) as own, Core(root, own, Discipline) as core:
-        return measure(core.call, op, params, transport, env)
+    with recorded(env) as own, contextlib.closing(SharedSession(root)) as session:
+        return job(Seat(session, own))

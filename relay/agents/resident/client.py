@@ -9,7 +9,7 @@ from relay.agents.resident import place, wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Callable, Mapping
     from typing import Any
 
     from relay.agents.inputs import Inputs
@@ -39,18 +39,16 @@ def ask(
     request: Mapping[str, Any],
     env: Mapping[str, str],
     *,
-    start: bool = False,
+    start: Callable[[str, str, Mapping[str, str]], _socket.socket | None] | None = None,
     inputs: Inputs | None = None,
 ) -> Any:
     """The resident relay's answer; None where the caller has to do the job itself."""
     for _ in range(_ATTEMPTS if start else 1):
         try:
-            socket = place.socket_path(root, env, create=start)
+            socket = place.socket_path(root, env, create=bool(start))
             link = connect(socket)
             if link is None and start and os.path.isdir(root):
-                from relay.agents.resident import launch
-
-                link = launch.start(root, socket, env)
+                link = start(root, socket, env)
             if link is None:
                 return None
             sender = {"installation": place.installation(), "env": dict(env), "cwd": os.getcwd()}

@@ -13,10 +13,10 @@ from relay.agents.resident import client, place
 
 # It forks first, so that it is nobody's child, and loads the same copy of the relay as its starter.
 _BOOT = """\
-import os, sys
+import os, runpy, sys
 if os.fork(): os._exit(0)
 if sys.argv[1] not in sys.path: sys.path.insert(0, sys.argv[1])
-from relay.agents.resident.server import main; main(*sys.argv[2:])"""
+runpy.run_module(sys.argv.pop(2), run_name="__main__")"""
 
 
 @contextlib.contextmanager
@@ -30,9 +30,10 @@ def locked(socket: str) -> Iterator[None]:
         os.close(folder)
 
 
-def start(root: str, socket: str, env: Mapping[str, str]) -> _socket.socket | None:
+def start(program: str, root: str, socket: str, env: Mapping[str, str]) -> _socket.socket | None:
     """A link to the resident relay of `root`, which this call starts unless another just has.
 
+    `program` is a module that passes `sys.argv[2:]` to `server.main`.
     The starter listens and hands the socket over, so clients queue on it while the process loads.
     """
     with locked(socket):
@@ -46,7 +47,13 @@ def start(root: str, socket: str, env: Mapping[str, str]) -> _socket.socket | No
             place.reach(listener.bind, socket)
             Path(socket).chmod(0o600)
             listener.listen(_socket.SOMAXCONN)
-            words = [place.installation()[1], root, socket, str(Path(socket).stat().st_ino)]
+            words = [
+                place.installation()[1],
+                program,
+                root,
+                socket,
+                str(Path(socket).stat().st_ino),
+            ]
             subprocess.run(
                 [sys.executable, "-P", "-c", _BOOT, *words],
                 stdin=listener.fileno(),

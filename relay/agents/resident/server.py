@@ -8,21 +8,22 @@ import socket
 import sys
 import threading
 import time
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
 
 from relay.agents.resident import identity, launch, place, wire
 from relay.agents.resident.session import SharedSession
-from relay.agents.resident.visit import Visit
+from relay.agents.resident.visit import Command, Visit
 
 # How often it looks whether its root and its socket are still there.
 _LOOK_SECONDS = 5.0
 _CLOSING_SECONDS = 3.0
 
 
-def main(root: str, path: str, inode: str) -> NoReturn:
-    """Serve on the listening socket that is this process's stdin."""
-    server = _Server(Path(root), Path(path), int(inode), socket.socket(fileno=os.dup(0)))
+def main(command: Command, root: str, path: str, inode: str) -> NoReturn:
+    """Serve on the listening socket that is this process's stdin. `command` runs a command line."""
+    server = _Server(command, Path(root), Path(path), int(inode), socket.socket(fileno=os.dup(0)))
     with Path(os.devnull).open("rb") as nothing:
         os.dup2(nothing.fileno(), 0)
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
@@ -33,8 +34,11 @@ def main(root: str, path: str, inode: str) -> NoReturn:
 
 
 class _Server:
-    def __init__(self, root: Path, path: Path, inode: int, listener: socket.socket) -> None:
+    def __init__(
+        self, command: Command, root: Path, path: Path, inode: int, listener: socket.socket
+    ) -> None:
         self._root, self._path, self._inode, self._listener = root, path, inode, listener
+        self._command = command
         self._code = identity.Code()
         self._session = SharedSession(root)
         self._started = self._last_used = time.monotonic()
@@ -102,7 +106,7 @@ class _Server:
             elif kind is None or "installation" not in request:
                 return  # no client of any version
             elif self._code.is_what_runs(request["installation"]):
-                self._receive(Visit(link, request, self._root, self._session))
+                self._receive(Visit(link, request, self._session))
             else:
                 self._withdraw()
                 self.end()
@@ -110,15 +114,13 @@ class _Server:
     def _receive(self, visit: Visit) -> None:
         self._visits.add(visit)
         try:
-            visit.run()
+            visit.run(self._command)
         finally:
             self._last_used = time.monotonic()
             self._visits.remove(visit)
             self._wake()
 
     def _status(self) -> dict[str, Any]:
-        from importlib.metadata import version
-
         session = self._session
         return {
             "root": str(self._root),

@@ -2,10 +2,13 @@
 
 import contextlib
 import threading
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 from relay.agents.resident import identity
+from relay.agents.usage.log import measure
 from relay.base.budget import Cancel
 from relay.base.errors import CancelledError, RelayError
 from relay.base.model import Result
@@ -15,21 +18,14 @@ from relay.discipline.advisor import Discipline
 from relay.gopls.locate import find_gopls
 from relay.oracle.core import Core
 
-
-def require_query(op: str) -> None:
-    """The other ops would pin overlays for, or end, a session that is not the caller's alone."""
-    if op not in QUERIES:
-        raise RelayError(
-            "protocol",
-            f"a resident relay answers only {', '.join(QUERIES)}; use `relay serve` for {op[:80]}",
-        )
+T = TypeVar("T")
 
 
 class SharedSession:
     """Replaced whenever a client comes with another gopls or Go environment."""
 
     def __init__(self, root: Path) -> None:
-        self._root = root
+        self.root = root
         self._turn = threading.Lock()
         self._oracle: Core | None = None
         self._key: Hashable = None
@@ -68,5 +64,32 @@ class SharedSession:
             with contextlib.suppress(RelayError):
                 self.idle_seconds = Settings.read(env).seconds["idle"]
             self._key = (settings, identity.stamp(self.gopls))
-            self._oracle = Core(self._root, env, Discipline)
+            self._oracle = Core(self.root, env, Discipline)
         return self._oracle
+
+
+@dataclass(frozen=True)
+class Seat:
+    """The session as one client has it."""
+
+    session: SharedSession
+    env: Mapping[str, str]
+    cancel: Cancel = field(default_factory=Cancel)
+
+    def call(self, query: Query) -> Result:
+        return self.session.call(query, self.env, self.cancel)
+
+    def ask(self, op: str, params: object, transport: str) -> Result:
+        """`params` is a `Query`, or the protocol's params for one."""
+        if op not in QUERIES:
+            # The other ops would pin overlays for, or end, a session that others share.
+            raise RelayError(
+                "protocol",
+                f"a resident relay answers only {', '.join(QUERIES)}; "
+                f"use `relay serve` for {op[:80]}",
+            )
+        return measure(self.call, op, params, transport, self.env)
+
+
+# Work to be done where the session is. It is pickled on the way there, and so is its result.
+Job = Callable[[Seat], T]

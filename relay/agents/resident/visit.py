@@ -1,4 +1,4 @@
-"""One client's query or command line, as the resident relay runs it."""
+"""One client's job or command line, as the resident relay runs it."""
 
 import contextlib
 import pickle
@@ -6,45 +6,40 @@ import select
 import socket
 import threading
 import traceback
+from collections.abc import Callable
 from pathlib import Path
-
-import click
+from typing import TypeVar
 
 from relay.agents.resident import client, identity, place, wire
-from relay.agents.resident.session import SharedSession, require_query
-from relay.agents.usage.log import measure
+from relay.agents.resident.session import Job, Seat, SharedSession
+from relay.base import logs
 from relay.base.budget import Cancel
 from relay.base.errors import CancelledError, RelayError
-from relay.base.model import Result
-from relay.base.query import Query
 from relay.base.schema import Json
-from relay.cli import quick
-from relay.cli.caller import Caller
-from relay.cli.main import cli
+
+T = TypeVar("T")
+Command = Callable[["Visit"], Json]
 
 
-class _Declined(BaseException):
+class Declined(BaseException):
     """The client has to do this itself. Not an `Exception`, which a command would report."""
 
 
 class Visit:
-    def __init__(
-        self, link: socket.socket, request: Json, root: Path, session: SharedSession
-    ) -> None:
+    def __init__(self, link: socket.socket, request: Json, session: SharedSession) -> None:
         self._link = link
-        self._request = request
-        self._root = root
+        self.request = request
         self._session = session
-        self._env = identity.anchored(request["env"], request["cwd"])
+        self.env = identity.anchored(request["env"], request["cwd"])
         self._cancel = Cancel()
         self._sending = threading.Lock()
         self._attendant = threading.Thread(target=self._attend, daemon=True)
 
-    def run(self) -> None:
+    def run(self, command: Command) -> None:
         try:
-            work = self._command if self._request["kind"] == "command" else self._query
-            self._send(wire.ANSWER, work())
-        except _Declined:
+            is_command = self.request["kind"] == "command"
+            self._send(wire.ANSWER, command(self) if is_command else self._job())
+        except Declined:
             self._send(wire.DECLINED)
         finally:
             if self._attendant.ident:
@@ -52,66 +47,42 @@ class Visit:
                     self._link.shutdown(socket.SHUT_RDWR)
                 self._attendant.join()
 
-    def _query(self) -> bytes:
-        asked = pickle.loads(self._request["asked"])
-        try:
-            return pickle.dumps(self._ask(Path(self._request["root"]), *asked))
-        except RelayError as error:
-            return pickle.dumps(error)
+    def _job(self) -> Json:
+        steps: list[str] = []
+        with logs.shown(self.env, steps.append, this_thread=True):
+            try:
+                outcome = self.do(Path(self.request["root"]), pickle.loads(self.request["job"]))
+            except RelayError as error:
+                outcome = error
+        return {"outcome": pickle.dumps(outcome), "steps": "".join(f"{s}\n" for s in steps)}
 
-    def _command(self) -> Json:
-        """Run the command that the client's own process would, on the client's behalf."""
-        streams = {False: b"", True: b""}
-
-        def write(data: bytes, err: bool) -> None:
-            streams[err] += data
-
-        argv = self._request["argv"]
-        if quick.verb_of(argv) is None:
-            raise _Declined
-        cwd, on_terminal = Path(self._request["cwd"]), self._request["on_terminal"]
-        caller = Caller(self._env, cwd, on_terminal, self._read, write, self._ask)
-        try:
-            status = cli.main(
-                argv, "relay", standalone_mode=False, obj=caller, help_option_names=[]
-            )
-        except SystemExit as ending:
-            status = ending.code
-        except (click.ClickException, click.Abort):
-            raise _Declined from None  # help and usage are for the client's terminal
-        return {"stdout": streams[False], "stderr": streams[True], "status": status or 0}
-
-    def _read(self, source: str) -> bytes:
+    def read(self, source: str) -> bytes:
+        """A file, or the stdin, that the client's command line names."""
         try:
             self._send(wire.READ, source)
             got = wire.receive(self._link)
         except OSError:
-            raise _Declined from None
+            raise Declined from None
         if not isinstance(got, bytes):
             raise OSError(*got)
         return got
 
-    def _ask(self, root: Path, op: str, params: object, transport: str) -> Result:
+    def do(self, root: Path, job: Job[T]) -> T:
         # The client only guessed that its command line is for this resident relay.
-        if root != self._root or not place.is_wanted(self._env):
-            raise _Declined
-        require_query(op)
+        if root != self._session.root or not place.is_wanted(self.env):
+            raise Declined
         if not self._attendant.ident:
             self._attendant.start()
-
-        def call(query: Query) -> Result:
-            return self._session.call(query, self._env, self._cancel)
-
         try:
-            return measure(call, op, params, transport, self._env)
+            return job(Seat(self._session, self.env, self._cancel))
         except RelayError:
             raise
         except CancelledError:
-            raise _Declined from None
+            raise Declined from None
         except Exception:
             # If the fault recurs in the client's own process, its user gets the traceback.
             traceback.print_exc()
-            raise _Declined from None
+            raise Declined from None
 
     def _attend(self) -> None:
         """Tell the client that its query goes on, and cancel it when the client hangs up."""

@@ -1,0 +1,48 @@
+"""What a resident relay's process runs: the server, and in it the command lines of its clients."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from relay.agents.hook.events import Event
+from relay.agents.resident import server
+from relay.agents.resident.visit import Declined, Visit
+from relay.base.schema import Json
+from relay.cli import quick
+from relay.cli.caller import Caller
+from relay.cli.main import cli
+
+
+def _command(visit: Visit) -> Json:
+    """Run the command that the client's own process would, on the client's behalf."""
+    request, streams = visit.request, {False: b"", True: b""}
+
+    def write(data: bytes, err: bool) -> None:
+        streams[err] += data
+
+    if quick.verb_of(request["argv"]) is None:
+        raise Declined
+    caller = Caller(
+        env=visit.env,
+        cwd=Path(request["cwd"]),
+        on_terminal=request["on_terminal"],
+        read=visit.read,
+        event=lambda: Event.unpack(request["event"]),
+        write=write,
+        run=visit.do,
+        is_guest=True,
+    )
+    try:
+        status = cli.main(
+            request["argv"], "relay", standalone_mode=False, obj=caller, help_option_names=[]
+        )
+    except SystemExit as ending:
+        status = ending.code
+    except (click.ClickException, click.Abort):
+        raise Declined from None  # help and usage are for the client's terminal
+    return {"stdout": streams[False], "stderr": streams[True], "status": status or 0}
+
+
+if __name__ == "__main__":
+    server.main(_command, *sys.argv[2:])
