@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from replay._inspect.verify import verify_transcript
     from replay._play.shim import Shim, write_shim
 
+__version__ = "0.1.0"
+
 __all__ = [
     "Entry",
     "Finding",

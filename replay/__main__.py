@@ -13,13 +13,17 @@ import click
 import replay
 from replay._format.errors import ReplayError
 from replay._format.files import replace_file
+from replay._format.messages import StrPath
 from replay._format.rules import Rules
 from replay._format.streams import leave
+from replay._format.transcript import transcripts_in
 from replay._inspect.html import render_html
 from replay._inspect.terminal import render_text
 from replay._inspect.timeline import headline, select, timeline
+from replay._play import run as runner
 from replay._play.faults import Fault, refuse_unreachable
-from replay._play.serve import serve as play
+from replay._play.serve import Server
+from replay._play.shelf import MODES, default_mode
 from replay._play.textdiff import printable
 from replay._record import proxy
 
@@ -52,6 +56,11 @@ _fault_option = click.option(
     metavar="KIND@WHERE",
     help="Misbehave at METHOD, METHOD#N or message N. KIND is crash, hang, delay=SECONDS, "
     "truncate, garbage, error or late.",
+)
+_pace_option = click.option(
+    "--pace",
+    metavar="FACTOR|CAPms",
+    help="Keep the server's recorded pauses: scaled, as by 1 or 0.1, or capped, as at 20ms.",
 )
 _published_option = click.option(
     "--published", is_flag=True, help="Compare gopls's pushed diagnostics even with no barrier."
@@ -93,13 +102,59 @@ class _Group(click.Group):
             return super().invoke(ctx)
         except ReplayError as error:
             click.echo(printable(f"replay: {error}"), err=True)
-            ctx.exit(2)
+        except MemoryError:
+            click.echo("replay: the input does not fit in memory; give a shorter session", err=True)
+        raise SystemExit(2)
+
+
+def _version(context: click.Context, _option: click.Parameter, wanted: bool) -> None:
+    if wanted:
+        click.echo(f"replay, version {replay.__version__}")
+        context.exit()
 
 
 @click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="gopls-relay")
+@click.option(
+    "--version",
+    is_flag=True,
+    expose_value=False,
+    is_eager=True,
+    callback=_version,
+    help="Show the version and exit.",
+)
 def cli() -> None:
     """Record a language server once; replay it in tests with the server absent."""
+
+
+@cli.command()
+@click.option(
+    "--as",
+    "servers",
+    multiple=True,
+    required=True,
+    metavar="NAME[=PROGRAM]",
+    help="The server's name on PATH. PROGRAM is what to record, if not that.",
+)
+@click.option(
+    "--record",
+    "mode",
+    type=click.Choice(MODES),
+    help="Nothing; all if FOLDER has none yet; what is missing; or all again. "
+    "Default: none if $CI is set, else once.",
+)
+@click.option("--keep-failed", is_flag=True, help="Keep the recordings of a command that fails.")
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@click.argument("command", nargs=-1, required=True)
+@_root_option
+@_strict_option
+@_pace_option
+@_rule_options
+def run(mode: str | None, **options: Any) -> None:
+    """Run `-- COMMAND` with its server replayed from FOLDER, or recorded into it.
+
+    Fails if the command does, or on a mismatch.
+    """
+    sys.exit(runner.run(mode=mode or default_mode(), **options))
 
 
 @cli.command(context_settings={"allow_interspersed_args": False})
@@ -124,14 +179,18 @@ def record(
 @_root_option
 @_strict_option
 @_fault_option
+@_pace_option
+@click.option("--save", type=_FILE, help="After a mismatch, keep the session as a transcript.")
 @click.option("--stdio", is_flag=True, expose_value=False, help="Ignored; some clients add it.")
 @click.option("--clientProcessId", metavar="PID", expose_value=False, help="Likewise.")
 @_rule_options
-def serve(transcript: str, root: str | None, strict: bool, fault: list[str], rules: Rules) -> None:
+def serve(transcript: str, fault: list[str], **options: Any) -> None:
     """Be the recorded server, on standard input and output."""
     if fault:
         refuse_unreachable([Fault(spec) for spec in fault], [replay.read_transcript(transcript)])
-    leave(play(transcript, root=root, rules=rules, faults=fault, strict=strict))
+    if options["save"]:
+        _refuse_same_file(transcript, options["save"])
+    leave(Server(transcript, faults=fault, **options).run())
 
 
 @cli.command()
@@ -141,16 +200,9 @@ def serve(transcript: str, root: str | None, strict: bool, fault: list[str], rul
 @_root_option
 @_strict_option
 @_fault_option
+@_pace_option
 @_rule_options
-def shim(
-    path: str,
-    transcript: str,
-    server: list[str],
-    root: str | None,
-    strict: bool,
-    fault: list[str],
-    rules: Rules,
-) -> None:
+def shim(path: str, transcript: str, server: list[str], fault: list[str], **options: Any) -> None:
     """Write an executable that stands in for a server.
 
     It replays TRANSCRIPT, or with `-- SERVER` records it. Name it like the server and put its
@@ -163,21 +215,15 @@ def shim(
         faults.setdefault(int(launch) if numbered else 0, []).append(rest if numbered else spec)
     if not server:
         replay.read_transcript(transcript)
-    replay.write_shim(
-        path,
-        transcript,
-        root=root,
-        record=server or None,
-        faults=faults,
-        strict=strict,
-        rules=rules,
-    )
+    replay.write_shim(path, transcript, record=server or None, faults=faults, **options)
 
 
 @cli.command()
 @click.argument("shim", type=click.Path(dir_okay=False, path_type=Path))
 def problems(shim: Path) -> None:
     """Print the mismatches of a shim's launches. Exits 1 if there are any."""
+    for note in replay.Shim(shim).notes():
+        click.echo(printable(note), err=True)
     _report(replay.Shim(shim).problems(), "problem")
 
 
@@ -193,10 +239,7 @@ def check(paths: list[Path], allow: list[str]) -> None:
     """
     found = []
     for path in paths:
-        files = sorted(path.rglob("*.jsonl")) if path.is_dir() else [path]
-        if not files:
-            raise ReplayError(f"{path} holds no .jsonl files; check the path")
-        for file in files:
+        for file in transcripts_in(path):
             try:
                 found += [
                     str(one) for one in replay.check_transcript(file) if one.rule not in allow
@@ -207,12 +250,12 @@ def check(paths: list[Path], allow: list[str]) -> None:
 
 
 @cli.command()
-@click.argument("a", type=_FILE)
-@click.argument("b", type=_FILE)
+@click.argument("a", type=click.Path())
+@click.argument("b", type=click.Path())
 @_published_option
 @_rule_options
 def diff(a: str, b: str, published: bool, rules: Rules) -> None:
-    """Compare two transcripts by meaning. Exits 1 if they differ."""
+    """Compare two transcripts, or folders of them, by meaning. Exits 1 if they differ."""
     _report(replay.diff_transcripts(a, b, rules=rules, published=published), "difference")
 
 
@@ -231,50 +274,56 @@ def verify(transcript: str, server: list[str], **options: Any) -> None:
 
 
 @cli.command()
-@click.argument("transcript", type=_FILE)
+@click.argument("path", type=click.Path(path_type=Path))
 @click.option("-m", "--method", multiple=True, metavar="GLOB", help="Only these methods.")
 @click.option("--from", "sender", type=click.Choice(["client", "server"]), help="Only this side.")
 @click.option("--grep", default="", metavar="TEXT", help="Only messages that hold this text.")
 @click.option("-p", "--payloads", is_flag=True, help="Print each message whole.")
-@click.option("--html", type=_FILE, help="Write a self-contained page instead.")
+@click.option(
+    "--html",
+    type=click.Path(path_type=Path),
+    help="Write a page instead; for a folder, a folder of them.",
+)
 def show(
-    transcript: str,
-    method: list[str],
-    sender: str | None,
-    grep: str,
-    payloads: bool,
-    html: str | None,
+    path: Path, method: list[str], sender: str | None, grep: str, payloads: bool, html: Path | None
 ) -> None:
-    """Print a timeline, and the latency of each method."""
-    session = replay.read_transcript(transcript)
-    rows = select(timeline(session), method, sender, grep)
-    if session.entries and not rows:
-        methods = ", ".join(sorted({entry.method for entry in session.entries if entry.method}))
-        click.echo(printable(f"no message matches; the methods are: {methods}"), err=True)
-    if html:
-        _refuse_same_file(transcript, html)
-        replace_file(Path(html), render_html(session, rows).encode())
-        return
+    """Print a timeline, and the latency of each method, for a transcript or a folder of them."""
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
-    click.echo("\n".join(render_text(session, rows, width=width, payloads=payloads)))
+    methods, shown = set(), False
+    for file in transcripts_in(path):
+        session = replay.read_transcript(file)
+        rows = select(timeline(session), method, sender, grep)
+        methods |= {entry.method for entry in session.entries if entry.method}
+        shown |= bool(rows)
+        if html:
+            page = html if file == path else html / file.relative_to(path).with_suffix(".html")
+            _refuse_same_file(file, page)
+            replace_file(page, render_html(session, rows).encode())
+        elif rows or file == path:
+            text = "\n".join(render_text(session, rows, width=width, payloads=payloads))
+            click.echo(text if file == path else f"== {printable(str(file))}\n{text}\n")
+    if methods and not shown:
+        names = ", ".join(sorted(methods))
+        click.echo(printable(f"no message matches; the methods are: {names}"), err=True)
 
 
 @cli.command("import")
 @click.argument("trace", type=_FILE)
 @click.option("-o", "--output", required=True, type=_FILE, help="The transcript to write.")
 @click.option("--root", metavar="DIR", help="The trace's workspace root, if it lacks `initialize`.")
+@click.option("--server", metavar="NAME", help="The one to take, where a Helix log has several.")
 @_rule_options
-def import_(trace: str, output: str, root: str | None, rules: Rules) -> None:
-    """Turn a gopls or VS Code trace into a transcript.
+def import_(trace: str, output: str, **options: Any) -> None:
+    """Turn a log into a transcript.
 
-    TRACE is the log of `gopls -rpc.trace`, or a verbose trace from VS Code's output panel.
+    TRACE is from `gopls -rpc.trace`, `hx -v`, Neovim at level debug, or VS Code at verbose.
     """
     _refuse_same_file(trace, output)
-    transcript = replay.import_trace(trace, output, root=root, rules=rules)
+    transcript = replay.import_trace(trace, output, **options)
     click.echo(printable(f"{output}: {headline(transcript)}"))
 
 
-def _refuse_same_file(source: str, output: str) -> None:
+def _refuse_same_file(source: StrPath, output: StrPath) -> None:
     if Path(source).resolve() == Path(output).resolve():
         raise ReplayError(f"{output} is also the input; write to another file")
 

@@ -1,14 +1,19 @@
 """What a shim runs: one launch of the recorder or the replay server, as its folder says."""
 
+import gc
+import os
+import shlex
 import sys
 from pathlib import Path
 
 from replay._format.errors import ReplayError
+from replay._format.messages import Message
 from replay._format.rules import Rules
 from replay._format.streams import leave, say
 from replay._format.transcript import launch_path
-from replay._play.launches import Launch, read_settings
-from replay._play.serve import serve
+from replay._play.catalogue import Card, catalogue
+from replay._play.launches import Launch, read_settings, recordings, saved_session
+from replay._play.serve import Server
 from replay._record.proxy import record
 
 
@@ -17,24 +22,61 @@ def main() -> None:
     launch = Launch(Path(folder))
     try:
         settings = read_settings(Path(folder))
-        root, rules, faults = settings["root"], Rules(**settings["rules"]), settings["faults"]
-        transcript = launch_path(Path(settings["transcript"]), launch.number)
         if settings["record"]:
-            status = record([*settings["record"], *arguments], transcript, root=root, rules=rules)
+            status = _record(settings, launch, arguments)
         else:
-            status = serve(
-                transcript if transcript.exists() else settings["transcript"],
-                root=root,
-                rules=rules,
-                faults=[*faults.get("0", ()), *faults.get(str(launch.number), ())],
-                strict=settings["strict"],
-                on_problem=launch.report,
-            )
+            gc.disable()  # nearly all that a replay makes lives until it ends
+            status = _replay(settings, launch, arguments)
     except ReplayError as error:
-        launch.report(str(error))
+        launch.log("problem", str(error))
         say(str(error))
         status = 2
     except Exception as error:
-        launch.report(f"replay itself failed: {error!r}")
+        launch.log("problem", f"replay itself failed: {error!r}")
         raise
     leave(status)
+
+
+def _record(settings: Message, launch: Launch, arguments: list[str]) -> int:
+    if settings.get("on_path"):  # a wrapper script may look for the real server by the shim's name
+        own = str(launch.path.parents[1])
+        os.environ["PATH"] = os.pathsep.join(one for one in os.get_exec_path() if one != own)
+    transcript = launch_path(Path(settings["transcript"]), launch.number)
+    command, rules = [*settings["record"], *arguments], Rules(**settings["rules"])
+    return record(command, transcript, root=settings["root"], rules=rules)
+
+
+def _replay(settings: Message, launch: Launch, arguments: list[str]) -> int:
+    rules, faults = Rules(**settings["rules"]), settings["faults"]
+    files, share = recordings(settings), settings.get("shared", False)
+    source = settings["transcript"]
+    if share or len(files) > 1:
+        cards = catalogue(files, rules, settings.get("cards", ()))
+        source = _by_arguments(cards, arguments, exactly=settings.get("on_path", False))
+        source.sort(key=lambda card: card.number != launch.number)
+    return Server(
+        source,
+        root=settings["root"],
+        rules=rules,
+        faults=[*faults.get("0", ()), *faults.get(str(launch.number), ())],
+        strict=settings["strict"],
+        pace=settings.get("pace"),
+        share=share,
+        save=saved_session(launch.path),
+        launch=launch,
+    ).run()
+
+
+def _by_arguments(cards: list[Card], arguments: list[str], *, exactly: bool) -> list[Card]:
+    """A shim may have recorded words of its own before the client's, so the fewest are right."""
+    fitting = [card for card in cards if card.takes(arguments)]
+    words = len(arguments) + 1 if exactly else min((len(c.command) for c in fitting), default=0)
+    if chosen := [card for card in fitting if len(card.command) <= words]:
+        return chosen
+    if cards and not exactly:
+        return cards
+    recorded = "; ".join(sorted({shlex.join(card.command) for card in cards})[:10])
+    raise ReplayError(
+        f"no launch with the arguments [{shlex.join(arguments)}] is recorded (there are: "
+        f"{recorded or 'none at all'}). If the client is right, record it."
+    )

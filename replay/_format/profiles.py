@@ -25,6 +25,8 @@ class Profile:
     name = ""
     #: Whether the last diagnostics published for a text are final, with no barrier to say so.
     publishes_once = True
+    #: Whether its progress tokens are random, so that no client can depend on them.
+    draws_tokens = False
 
     def variables(self) -> Mapping[str, str]:
         """Folders of this machine that the server names, by placeholder."""
@@ -33,6 +35,9 @@ class Profile:
     def scrub(self, method: str, message: Message) -> Message | None:
         """A server's message as it is stored, or None to leave it out."""
         return message
+
+    def scrub_text(self, text: str) -> str:
+        return text
 
     def settle(self, entries: list[Entry]) -> list[Entry]:
         """Put entries whose order is chance into a fixed one."""
@@ -53,6 +58,7 @@ class Profile:
 class GoplsProfile(Profile):
     name = "gopls"
     publishes_once = False  # first without the analyzers, then with them
+    draws_tokens = True
 
     def __init__(self) -> None:
         self._proxies: list[str] = []
@@ -79,10 +85,10 @@ class GoplsProfile(Profile):
                 if isinstance(watchers := dig(registration, "registerOptions", "watchers"), list):
                     watchers.sort(key=canonical)
         if self._proxies and any(proxy in canonical(message) for proxy in self._proxies[::-1]):
-            message = map_strings(message, self._without_proxies)
+            message = map_strings(message, self.scrub_text)
         return message
 
-    def _without_proxies(self, text: str) -> str:
+    def scrub_text(self, text: str) -> str:
         for proxy in self._proxies:
             text = text.replace(proxy, "proxy.invalid")
         return text

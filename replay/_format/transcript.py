@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import count, takewhile
 from pathlib import Path
 
-from replay._format.errors import TranscriptError
+from replay._format.errors import ReplayError, TranscriptError
 from replay._format.messages import (
     MAX_DEPTH,
     Json,
@@ -18,19 +18,21 @@ from replay._format.messages import (
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 1024**3
+MAX_STREAM_BYTES = 256 * 1024**2
+_START_BYTES = 1024**2
 
 CLIENT = "client"
 SERVER = "server"
 
-_BODIES = (("message", dict), ("raw", str), ("exit", int), ("end", str))
+_BODIES = (("message", dict), ("raw", str), ("exit", int), ("end", str), ("stderr", str))
 _HEADER_LISTS = ("command", "variables", "ignore", "redact", "drop")
 
 
 class Entry:
     """One line after the header: something that the client or the server did.
 
-    `kind` is "message", "raw" (bytes that were no message), "exit" (the server's status) or "end"
-    (the client closed the stream or sent a signal), and `body` is that key's value.
+    `kind` is "message", "raw" (bytes that were no message), "stderr", "exit" (the server's status)
+    or "end" (the client closed the stream or sent a signal), and `body` is that key's value.
     """
 
     __slots__ = ("body", "kind", "line", "ms", "sender", "stderr")
@@ -141,14 +143,14 @@ def _entry(fields: Message, name: str, line: int) -> Entry:
         raise _damaged(name, line, '"ms" must be a number from 0 and "stderr" a string')
     for kind, expected in _BODIES:
         if type(fields.get(kind)) is expected:
-            return Entry(sender, kind, fields[kind], ms, line, stderr)
-    raise _damaged(name, line, 'it has no "message" object, "raw" text, "exit" status or "end"')
+            return Entry(sender, kind, fields[kind], ms, line, "" if kind == "stderr" else stderr)
+    raise _damaged(name, line, 'it has no "message" object, "raw", "stderr", "exit" or "end"')
 
 
 def _not_a_transcript(name: str, line: int) -> TranscriptError:
     return TranscriptError(
         f'{name}:{line}: not a transcript: it must start with a header like {{"replay":1}}. '
-        "To convert a gopls or VS Code trace, use `replay import`"
+        "To convert an editor's or a server's log, use `replay import`"
     )
 
 
@@ -158,15 +160,23 @@ def _damaged(name: str, line: int, reason: str) -> TranscriptError:
     )
 
 
-def read_input(path: StrPath) -> bytes:
-    """The bytes of a transcript or a trace."""
+def read_input(path: StrPath, *, transcript: bool = True) -> bytes:
+    """The bytes of a transcript or a log. What is plainly neither is refused from its start."""
     try:
         with Path(path).open("rb") as file:
-            if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
-                raise TranscriptError(f"{path}: over the 1 GiB limit; record a shorter session")
-            return file.read()
+            size = os.fstat(file.fileno()).st_size
+            limit = MAX_FILE_BYTES if size and transcript else MAX_STREAM_BYTES
+            pieces = [file.read(_START_BYTES)] if size <= limit else []
+            if transcript and pieces and len(pieces[0]) == _START_BYTES:
+                parse_transcript(pieces[0], os.fspath(path))
+            while 0 < len(pieces) <= limit // _START_BYTES and (piece := file.read(_START_BYTES)):
+                pieces.append(piece)
+        if pieces and sum(map(len, pieces)) <= limit:
+            return b"".join(pieces)
     except OSError as error:
         raise TranscriptError(f"{path}: cannot read it: {error.strerror}; check the path") from None
+    most = "1 GiB" if limit == MAX_FILE_BYTES else "256 MiB"
+    raise TranscriptError(f"{path}: over the {most} limit; give a shorter session")
 
 
 def read_transcript(path: StrPath) -> Transcript:
@@ -177,6 +187,20 @@ def read_transcript(path: StrPath) -> Transcript:
 def launch_path(transcript: Path, launch: int) -> Path:
     """The file of a server's nth launch: T.jsonl, T.2.jsonl, T.3.jsonl..."""
     return transcript if launch == 1 else transcript.with_stem(f"{transcript.stem}.{launch}")
+
+
+def transcripts_in(path: Path) -> list[Path]:
+    """A transcript, or all of those under a folder."""
+    files = sorted(path.rglob("*.jsonl"), key=in_launch_order) if path.is_dir() else [path]
+    if not files:
+        raise ReplayError(f"{path} holds no .jsonl files; check the path")
+    return files
+
+
+def in_launch_order(path: Path) -> tuple[Path, int]:
+    """What `launch_path` was given."""
+    stem, _, number = path.stem.rpartition(".")
+    return (path.with_stem(stem), int(number)) if stem and number.isdecimal() else (path, 1)
 
 
 def launch_files(transcript: Path) -> list[Path]:

@@ -1,4 +1,4 @@
-"""`replay import`: a gopls `-rpc.trace` log or a VS Code trace, as a transcript."""
+"""`replay import`: the log of gopls, VS Code, Neovim or Helix, as a transcript."""
 
 import re
 from pathlib import Path
@@ -16,24 +16,31 @@ from replay._format.transcript import (
     read_input,
     read_transcript,
 )
+from replay._inspect.editor_logs import parse_editor_log
 from replay._inspect.traces import parse_trace
 from replay._record.scribe import Scribe
 
 
 def import_trace(
-    trace: StrPath, output: StrPath, *, root: str | None = None, rules: Rules | None = None
+    trace: StrPath,
+    output: StrPath,
+    *,
+    root: str | None = None,
+    rules: Rules | None = None,
+    server: str | None = None,
 ) -> Transcript:
     """Convert a trace and write the transcript.
 
     `root` is the workspace root on the machine that made the trace. It is needed only if the trace
-    starts after `initialize`.
+    starts after `initialize`. `server` chooses among those of a Helix log.
     """
-    text = as_utf8(read_input(trace)).decode(errors="replace")
-    entries = _without_orphans(parse_trace(text, str(trace)))
+    text = as_utf8(read_input(trace, transcript=False)).decode(errors="replace")
+    found = parse_editor_log(text, str(trace), server) or parse_trace(text, str(trace))
+    entries = _without_orphans(found)
     if not entries:
         raise TranscriptError(
-            f"{trace}:1: no LSP messages found; give the log of `gopls -rpc.trace`, or VS Code's "
-            'output with the "trace.server" setting at "verbose"'
+            f"{trace}:1: no LSP messages found; give the log of `gopls -rpc.trace`, of `hx -v`, "
+            'of Neovim at level "debug", or of VS Code with "trace.server" at "verbose"'
         )
     root = root or next(filter(None, (announced_root(entry.body) for entry in entries)), "")
     rules = rules or Rules()

@@ -7,8 +7,7 @@ from fnmatch import fnmatchcase
 
 from replay._format.messages import Json, canonical, dig, id_of, is_request
 from replay._format.transcript import CLIENT, SERVER, Entry, Transcript
-from replay._play.textdiff import clip
-from replay.uris import percent_decode
+from replay._play.textdiff import clip, place
 
 
 @dataclass(frozen=True)
@@ -67,7 +66,7 @@ def _response_row(entry: Entry, request: Entry | None) -> Row:
 def _summarise_params(params: Json) -> str:
     parts = []
     if uri := dig(params, "textDocument", "uri") or dig(params, "uri") or dig(params, "rootUri"):
-        parts.append(_place(uri, dig(params, "position")))
+        parts.append(place(uri, dig(params, "position")))
     if isinstance(version := dig(params, "textDocument", "version"), int):
         parts.append(f"v{version}")
     if isinstance(found := dig(params, "diagnostics"), list):
@@ -82,20 +81,12 @@ def _summarise_params(params: Json) -> str:
 def _summarise_result(result: Json) -> str:
     items = result if isinstance(result, list) else dig(result, "items")
     if isinstance(uri := dig(items, 0, "uri"), str) and len(items) == 1:
-        return _place(uri, dig(items, 0, "range", "start"))
+        return place(uri, dig(items, 0, "range", "start"))
     if isinstance(items, list):
         return f"{len(items)} item{'s' * (len(items) != 1)}"
     if isinstance(text := dig(result, "contents", "value"), str):
         return _brief(" ".join(line for line in text.split("\n") if not line.startswith("```")))
     return _brief(result)
-
-
-def _place(uri: Json, position: Json) -> str:
-    """A file, with a line and column counted from 1 as editors do."""
-    path = percent_decode(str(uri)).removeprefix("file://").removeprefix("${ROOT}/")
-    line, column = dig(position, "line"), dig(position, "character")
-    known = isinstance(line, int) and isinstance(column, int)
-    return f"{path}:{line + 1}:{column + 1}" if known else path
 
 
 def _brief(value: Json) -> str:

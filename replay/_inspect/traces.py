@@ -35,7 +35,7 @@ def parse_trace(text: str, name: str) -> list[Entry]:
     text = _QUOTE_MARKS.sub("", text.replace("\r\n", "\n"))
     records = list(_RECORD.finditer(text))
     entries: list[Entry] = []
-    clock = _Clock()
+    clock = Clock()
     line, counted, verbose = 1, 0, False
     for record, following in zip(records, [*records[1:], None], strict=False):
         line, counted = line + text.count("\n", counted, record.start()), record.start()
@@ -106,7 +106,7 @@ def _json_at(body: str, start: int) -> Json:
     return decode_object(encode({"value": value}))["value"]  # holds it to a transcript's limits
 
 
-class _Clock:
+class Clock:
     """Milliseconds since the first record, from times of day in any locale's spelling."""
 
     def __init__(self) -> None:

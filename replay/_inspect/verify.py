@@ -32,7 +32,8 @@ from replay._format.transcript import (
     parse_transcript,
     read_transcript,
 )
-from replay._inspect.diff import PUBLISH, compare, trusts_pushes
+from replay._inspect.diff import compare, trusts_pushes
+from replay._inspect.facts import PUBLISH
 from replay._play.meaning import spelled
 from replay._play.script import ANSWER, END, PUSH, REPLY, Script, Step
 from replay._record.scribe import Scribe, Splitter

@@ -17,12 +17,23 @@ class Write(NamedTuple):
     data: bytes
 
 
+class Stderr(NamedTuple):
+    text: str
+
+
 class Sleep(NamedTuple):
     seconds: float
 
 
 class Note(NamedTuple):
     """Tell the user something that is no failure."""
+
+    text: str
+    for_report: bool = False  # a shim keeps it for `replay problems`, off the client's stderr
+
+
+class Doubt(NamedTuple):
+    """Report that the session is not quite the recorded one, in a way that a race explains."""
 
     text: str
 
@@ -40,4 +51,4 @@ class Exit(NamedTuple):
     stderr: str = ""
 
 
-Event = Send | Write | Sleep | Note | Problem | Exit
+Event = Send | Write | Stderr | Sleep | Note | Doubt | Problem | Exit

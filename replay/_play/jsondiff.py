@@ -36,7 +36,13 @@ def _changes(old: Json, new: Json, path: str) -> Iterator[str]:
     else:
         for sign, value in (("-", old), ("+", new)):
             if value is not _ABSENT:
-                yield f"{sign} {label}{canonical(value)}"
+                yield f"{sign} {label}{canonical(value)}{_counted_from_one(path, value)}"
+
+
+def _counted_from_one(path: str, value: Json) -> str:
+    """LSP counts from 0; editors and `replay show` do not."""
+    unit = {"line": "line", "character": "column"}.get(path.rpartition(".")[2])
+    return f" ({unit} {value + 1})" if unit and type(value) is int else ""
 
 
 def _aligned(old: list[Json], new: list[Json]) -> Iterator[tuple[int, Json, Json]]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterator
 from itertools import count, takewhile
 from pathlib import Path
 
@@ -18,18 +19,49 @@ def logs(folder: Path) -> list[Path]:
     return list(takewhile(Path.exists, (folder / f"launch-{n}" for n in count(1))))
 
 
+def logged(log: Path, kind: str) -> list[str]:
+    lines = map(json.loads, log.read_bytes().split(b"\n")[:-1])
+    return [line[kind] for line in lines if kind in line]
+
+
+def saved_session(log: Path) -> Path:
+    """Where a launch leaves its session after a mismatch."""
+    return log.with_suffix(".jsonl")
+
+
+def recordings(settings: Message) -> list[tuple[str, int]]:
+    """The files that a shim replays, each with the number of the launch that recorded it."""
+    if settings.get("shared"):
+        return [(card[0], card[1]) for card in settings["cards"]]
+    return list(_numbered_files(settings["transcript"]))
+
+
+def _numbered_files(transcript: str) -> Iterator[tuple[str, int]]:
+    """T.jsonl, T.2.jsonl... as far as they exist. A thousand must take milliseconds."""
+    path = Path(transcript)
+    stem, suffix = str(path.with_suffix("")), path.suffix
+    for number in count(1):
+        name = f"{stem}.{number}{suffix}" if number > 1 else transcript
+        if not os.access(name, os.F_OK):
+            return
+        yield name, number
+
+
 class Launch:
     """Takes the next launch number by creating its log, which only one process can do."""
 
     def __init__(self, folder: Path) -> None:
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
-        self.number = 1
+        # Where many launches have been, counting the logs saves trying each name.
+        self.number = max(sum(name[7:].isdecimal() for name in os.listdir(folder)), 1)  # noqa: PTH208
         while True:
+            self.path = folder / f"launch-{self.number}"
             try:
-                self._log = os.open(folder / f"launch-{self.number}", flags, 0o600)
+                self._log = os.open(self.path, flags, 0o600)
                 return
             except FileExistsError:
                 self.number += 1
 
-    def report(self, problem: str) -> None:
-        os.write(self._log, json.dumps({"problem": problem}).encode() + b"\n")
+    def log(self, kind: str, text: str) -> None:
+        """`kind` is "problem", "doubt" or "note"; or, of a transcript, "used" or "drew on"."""
+        os.write(self._log, json.dumps({kind: text}).encode() + b"\n")

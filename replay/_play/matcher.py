@@ -17,12 +17,12 @@ class Matcher:
         self._steps = script.steps
         self.used: set[int] = set()
         self._by_key: dict[object, list[int]] = {}
-        self._by_topic: dict[object, list[int]] = {}
+        self._by_topic: dict[Topic, list[int]] = {}
         self._changes = [step.index for step in self._steps if step.role == CHANGE]
         for step in self._steps:
             if step.key is not None:
                 self._by_key.setdefault(step.key, []).append(step.index)
-                if step.role == CHANGE:
+                if step.role == CHANGE and len(step.key) == 2:
                     self._by_topic.setdefault(step.key[0], []).append(step.index)
         # Negated and ascending, so that taking the earliest removes from the end of a list.
         self._unasked: dict[RequestKey, list[int]] = {}
@@ -82,6 +82,21 @@ class Matcher:
             if step.answer and not step.was_cancelled:
                 return step.index
         return -1
+
+    def seek(self, index: int) -> None:
+        """Start afresh at a step, as if all before it had happened."""
+        self._made = bisect_left(self._changes, index)
+        self._made_on_topic = {t: bisect_left(at, index) for t, at in self._by_topic.items()}
+        for memory in (self.used, self._unasked, self._merged):
+            memory.clear()
+
+    def anywhere(self, key: object) -> list[Step]:
+        return [self._steps[index] for index in self._by_key.get(key, ())]
+
+    def unmade_before(self, step: Step) -> list[Step]:
+        """The recorded changes before a step that the client has not made."""
+        ahead = self._changes[self._made : bisect_left(self._changes, step.index)]
+        return [self._steps[at] for at in ahead if at not in self.used and at not in self._merged]
 
     def ahead(self, key: RequestKey) -> Step | None:
         """The same request in the same state, recorded past the horizon."""

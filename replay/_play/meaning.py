@@ -1,5 +1,7 @@
 """What a client's message means: its params less the incidental, and the state that it leaves."""
 
+from hashlib import blake2b
+
 from replay._format.messages import Json, Message, canonical, dig
 from replay._format.placeholders import unescape
 from replay._format.rules import Rules
@@ -10,6 +12,7 @@ from replay.uris import percent_decode
 Topic = tuple[str, str]
 
 DOCUMENT = "document"
+WATCHED = "workspace/didChangeWatchedFiles"
 TOKENS = ("workDoneToken", "partialResultToken")
 
 _INCIDENTAL_AT_START = ("processId", "clientInfo", "trace", "locale", "rootPath")
@@ -35,7 +38,7 @@ def essence(message: Message, rules: Rules) -> Json:
         params = {key: value for key, value in params.items() if key not in _INCIDENTAL_AT_START}
         if isinstance(folders := params.get("workspaceFolders"), list):
             params["workspaceFolders"] = [dig(folder, "uri") for folder in folders]
-    elif method == "workspace/didChangeWatchedFiles" and isinstance(params.get("changes"), list):
+    elif method == WATCHED and isinstance(params.get("changes"), list):
         params["changes"] = sorted(params["changes"], key=lambda one: spelled(dig(one, "uri")))
     return params
 
@@ -60,6 +63,17 @@ def spelled(value: Json) -> str:
     return '"'.join(percent_decode(one) if one.startswith("file:/") else one for one in pieces)
 
 
+def digest(*parts: object) -> int:
+    """A hash that is the same in every process."""
+    text = "\0".join(map(str, parts)).encode(errors="surrogatepass")
+    return int.from_bytes(blake2b(text, digest_size=8).digest())
+
+
+def watched_files(message: Message) -> set[str]:
+    changes = dig(message, "params", "changes")
+    return {spelled(dig(one, "uri")) for one in changes} if isinstance(changes, list) else set()
+
+
 def position_encoding(initialize_response: Message) -> str:
     result = initialize_response.get("result")
     agreed = dig(result, "capabilities", "positionEncoding") or dig(result, "offsetEncoding")
@@ -70,8 +84,7 @@ class Workspace:
     """All that a client has told a server: the open documents, and its other notifications.
 
     `state` is equal for two workspaces that hold the same, however they got there: by one edit or
-    several, or with notifications on different topics in another order. It is built on `hash`, so
-    it means something only within one process.
+    several, or with notifications on different topics in another order.
     """
 
     def __init__(self, rules: Rules) -> None:
@@ -87,13 +100,21 @@ class Workspace:
         uri = percent_decode(str(dig(params, "textDocument", "uri") or ""))
         if method in _TEXT_SYNC and self._sync(method, uri, params):
             topic = (DOCUMENT, uri)
-            value = hash((uri, self.documents[uri])) if uri in self.documents else 0
+            value = digest(uri, *self.documents[uri]) if uri in self.documents else 0
         else:
             topic = (method, uri)
-            value = hash((topic, self._topics.get(topic, 0), spelled(params)))
+            value = digest(*topic, self._topics.get(topic, 0), spelled(params))
+        self.put(topic, value)
+        return topic, value
+
+    def put(self, topic: Topic, value: int) -> None:
         self.state += value - self._topics.get(topic, 0)
         self._topics[topic] = value
-        return topic, value
+
+    @property
+    def watched(self) -> int:
+        """The part of `state` that comes from a file watcher."""
+        return self._topics.get((WATCHED, ""), 0)
 
     def _sync(self, method: str, uri: str, params: Json) -> bool:
         if method == "textDocument/didClose":

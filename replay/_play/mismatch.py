@@ -3,15 +3,16 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from replay._format.messages import Json, Message, pretty
+from replay._format.messages import Json, Message, dig, pretty
 from replay._play.jsondiff import json_diff
 from replay._play.matcher import Matcher
-from replay._play.meaning import DOCUMENT, Workspace, essence, spelled
+from replay._play.meaning import DOCUMENT, Workspace, essence, spelled, watched_files
 from replay._play.script import CHANGE, REQUEST, Script, Step
-from replay._play.textdiff import unified
+from replay._play.textdiff import place, unified
 
 _MAX_CANDIDATES = 200
 _MAX_LISTED = 10
+MAX_LINES = 40
 _FIX = "If the client is right, record the transcript again."
 
 
@@ -35,19 +36,24 @@ class Explainer:
         if nearest is None:
             return self._never_recorded(REQUEST, method, params)
         details = self._params_diff(nearest, params) or self._state_diff(nearest)
-        return self._report(f"request {method}", nearest, details)
+        return self._report(f"request {method}{_at(params)}", nearest, details)
 
     def change(self, message: Message, topic: tuple[str, str]) -> str:
         method, params = str(message["method"]), essence(message, self._script.rules)
         nearest = self._matcher.next_change_on(topic)
         if nearest and topic[0] == DOCUMENT:
-            details = _document_diff(topic[1], self._script.workspace_at(nearest), self._live)
+            details = self._document_diff(topic[1], self._script.workspace_at(nearest))
         elif nearest := nearest or self._nearest(CHANGE, method, params):
             details = self._params_diff(nearest, params)
         else:
             return self._never_recorded(CHANGE, method, params)
         details = details or "It is the same, but was sent fewer times or at another point."
         return self._report(f"notification {method}", nearest, details)
+
+    def watcher(self, message: Message) -> str:
+        files = ", ".join(sorted(watched_files(message))[:3])
+        name = self._script.transcript.name
+        return f"the file watcher's report of {files} is not at this point of {name}"
 
     def reply(self, recorded: Step, was: Json, now: Json) -> str:
         return self._report(f"reply to {recorded.method}", recorded, _diff(was, now))
@@ -70,10 +76,14 @@ class Explainer:
 
     def _report(self, what: str, nearest: Step, details: str) -> str:
         head = f"unrecorded {what}; the nearest recorded one is {self._script.where(nearest)}"
-        return "\n".join([head, details, *self._closing()])
+        return self._framed(head + _at(dig(nearest.entry.body, "params"), ","), details)
 
-    def _closing(self) -> list[str]:
-        return [f"{self.cut_off()}.", _FIX] if self._script.transcript.cut_off else [_FIX]
+    def _framed(self, head: str, details: str) -> str:
+        closing = [f"{self.cut_off()}.", _FIX] if self._script.transcript.cut_off else [_FIX]
+        lines, room = f"{head}\n{details}".split("\n"), MAX_LINES - len(closing)
+        if len(lines) > room:
+            lines[room - 1 :] = ["... (more differences follow)"]
+        return "\n".join([*lines, *closing])
 
     def _never_recorded(self, role: str, method: str, params: Json) -> str:
         kind = "request" if role == REQUEST else "notification"
@@ -82,7 +92,7 @@ class Explainer:
             f"unrecorded {kind} {method}; {self._script.transcript.name} has none with that "
             f"method (it has: {', '.join(methods) or 'none at all'})"
         )
-        return "\n".join([head, _diff({}, {"params": params}), *self._closing()])
+        return self._framed(head, _diff({}, {"params": params}))
 
     def _nearest(self, role: str, method: str, params: Json) -> Step | None:
         """The step with the fewest differing lines; among those, one in the same state."""
@@ -106,10 +116,13 @@ class Explainer:
             else _diff({"params": recorded}, {"params": params})
         )
 
+    def _document_diff(self, uri: str, recorded: Workspace) -> str:
+        return document_diff(uri, recorded.documents.get(uri), self._live.documents.get(uri))
+
     def _state_diff(self, step: Step) -> str:
         recorded = self._script.workspace_at(step)
         uris = sorted({*recorded.documents, *self._live.documents})
-        diffs = [diff for uri in uris if (diff := _document_diff(uri, recorded, self._live))]
+        diffs = [diff for uri in uris if (diff := self._document_diff(uri, recorded))]
         if diffs:
             return "\n".join(["Its params are the same, but not the open documents:", *diffs[:3]])
         horizon = self._matcher.horizon
@@ -124,6 +137,11 @@ class Explainer:
         return "Its params are the same, but the client has sent other notifications before it."
 
 
+def _at(params: Json, before: str = "") -> str:
+    uri, position = dig(params, "textDocument", "uri"), dig(params, "position")
+    return f"{before} at {place(uri, position)}" if uri and position else ""
+
+
 def _unshared(a: Iterable[str], b: Iterable[str]) -> int:
     counts = Counter(a)
     counts.subtract(b)
@@ -134,12 +152,17 @@ def _diff(recorded: Json, sent: Json) -> str:
     return json_diff(recorded, sent, "recorded", "sent")
 
 
-def _document_diff(uri: str, recorded: Workspace, live: Workspace) -> str:
-    was, now = recorded.documents.get(uri), live.documents.get(uri)
+def document_diff(
+    uri: str,
+    was: tuple[str, str] | None,
+    now: tuple[str, str] | None,
+    names: tuple[str, str] = ("recorded", "sent"),
+) -> str:
+    """How two states of a document differ. Each is its language and text, or None if closed."""
     if was == now:
         return ""
     if was is None or now is None:
         return f"{uri} is {'open' if now else 'closed'}, but was {'open' if was else 'closed'}"
     if was[0] != now[0]:
         return f"{uri} has languageId {now[0]!r}, but had {was[0]!r}"
-    return unified(was[1], now[1], f"recorded {uri}", f"sent {uri}")
+    return unified(was[1], now[1], f"{names[0]} {uri}", f"{names[1]} {uri}")

@@ -4,9 +4,11 @@ A cursor walks the script. It sends what the server sent, and stops at anything 
 that has not arrived. What comes out depends only on the order of what goes in.
 """
 
+from itertools import takewhile
 from pathlib import Path
 
 from replay._format.messages import (
+    METHOD_NOT_FOUND,
     PARSE_ERROR,
     REQUEST_FAILED,
     Json,
@@ -18,10 +20,20 @@ from replay._format.messages import (
 )
 from replay._format.placeholders import Placeholders, announced_root, values_for_replay
 from replay._format.transcript import CLIENT
-from replay._play.events import Event, Exit, Note, Problem, Send, Write
+from replay._play.events import Doubt, Event, Exit, Note, Problem, Send, Sleep, Stderr, Write
 from replay._play.matcher import Matcher
-from replay._play.meaning import DOCUMENT, TOKENS, Workspace, changes_state, outcome, spelled
+from replay._play.meaning import (
+    DOCUMENT,
+    TOKENS,
+    WATCHED,
+    Topic,
+    Workspace,
+    changes_state,
+    outcome,
+    spelled,
+)
 from replay._play.mismatch import Explainer
+from replay._play.pace import Pace
 from replay._play.script import (
     ANSWER,
     CHANGE,
@@ -31,18 +43,38 @@ from replay._play.script import (
     PUSH,
     REPLY,
     REQUEST,
+    STDERR,
     RequestKey,
     Script,
     Step,
+    fingerprint,
     request_key,
 )
+from replay._play.watcher import Watcher
 from replay.uris import percent_decode
 
 
 class Player:
-    """Plays a script's server to one client."""
+    """Plays a script's server to one client.
 
-    def __init__(self, script: Script, root: str | None = None, *, strict: bool = False) -> None:
+    A `free` player is for a server that several tests share: the cursor jumps, back as well, to
+    wherever the recording has the client's documents open. `heard` has the `fingerprint` of each
+    call so far.
+    """
+
+    def __init__(
+        self,
+        script: Script,
+        root: str | None = None,
+        *,
+        strict: bool = False,
+        free: bool = False,
+        pace: Pace | None = None,
+    ) -> None:
+        self.heard: list[str] = []
+        self.catching_up = False  # on documents that another recording has answered for
+        self.free = free
+        self._pace = pace or Pace()
         self._script = script
         self._steps = script.steps
         self._root = root
@@ -53,17 +85,18 @@ class Player:
         self._workspace = Workspace(script.rules)
         self._workspace.encoding = script.workspace.encoding
         self._explain = Explainer(script, self._matcher, self._workspace)
+        self._watcher = Watcher(script, self._matcher, self._workspace)
         self._queued: list[Message] = []
         self._closing = False  # a client that shuts down may no longer reply
         self._ended = False
         self._cursor = 0
         self._reach = -1  # nothing waits for a request recorded before this step
         self._waiting: dict[int, list[Message]] = {}  # live requests, by their recorded step
-        self._passed: dict[int, list[Step]] = {}  # what the cursor has met for a recorded request
         self._cancelled: set[str] = set()
         self._held: list[tuple[Step, Message]] = []  # answered once the client cancels them
         self._asked: dict[str, Step] = {}  # the server's open requests, by id
         self._versions: dict[tuple[str, int], Json] = {}  # live document versions, by recorded
+        self._latest: dict[str, Json] = {}  # a free player's live versions
         self._events: list[Event] = []
 
     def start(self) -> list[Event]:
@@ -72,7 +105,7 @@ class Player:
             self._events.append(Note(f"{self._explain.cut_off()}; replaying up to the cut"))
         # A run such as `gopls version` speaks unasked, whether or not its input is closed.
         listens = any(s.entry.sender == CLIENT and s.entry.kind == "message" for s in self._steps)
-        self._ended = not listens and any(step.role == PUSH for step in self._steps)
+        self._ended = not listens and any(step.role in (PUSH, STDERR) for step in self._steps)
         return self._catch_up()
 
     def receive(self, live: Message) -> list[Event]:
@@ -91,6 +124,20 @@ class Player:
             self._closing |= live["method"] == "shutdown"
             self._queued.append(live)
         return self._catch_up()
+
+    def waive(self, request: Message) -> list[Event]:
+        """Go on without a reply to a request of the server's."""
+        self._asked.pop(id_of(request), None)
+        return self._catch_up()
+
+    def recorded_pause(self) -> float:
+        """The seconds that the recorded client let pass before the message that is now awaited."""
+        pause = 0.0
+        for index in range(min(self._cursor, len(self._steps) - 1), -1, -1):
+            if index < self._cursor and self._steps[index].role in (REQUEST, CHANGE):
+                break
+            pause += self._steps[index].gap
+        return pause
 
     def _catch_up(self) -> list[Event]:
         self._run()
@@ -112,7 +159,8 @@ class Player:
     def _awaits_reply(self) -> bool:
         return self._cursor < len(self._steps) and self._steps[self._cursor].role == REPLY
 
-    def refuse(self, reason: str) -> list[Event]:
+    @staticmethod
+    def refuse(reason: str) -> list[Event]:
         """What the server does on a frame that holds no message."""
         text = f"the client sent a frame that is {reason}"
         return [Problem(text), Send(error_response(None, PARSE_ERROR, f"replay: {text}"))]
@@ -145,7 +193,10 @@ class Player:
     def _on_request(self, live: Message, message: Message) -> None:
         self._cancelled.discard(id_of(live))
         key = request_key(message, self._workspace.state, self._script.rules)
+        self.heard.append(fingerprint(key, self._workspace.watched))
         step = self._matcher.request(key)
+        if key[0] != "shutdown":
+            step = self._find_further(key, step)
         if step is None:
             self._answer_ahead(key, live, message)
         elif step.answer is None and self._cut_off and key[0] == "shutdown":
@@ -156,15 +207,38 @@ class Player:
             self._fail(live, self._explain.unanswered(step))
         else:
             self._reach = max(self._reach, (step.answer or step).index)
-            for passed in self._passed.get(step.index, ()):
-                self._deliver(passed, step, live)
+            for passed in step.effects:
+                if passed.index < self._cursor:
+                    self._deliver(passed, step, live)
             self._waiting.setdefault(step.index, []).append(live)
             self._forget_if_over(step)
         if key[0] == "shutdown":
             self._report_unused()
 
+    def _find_further(self, key: RequestKey, step: Step | None) -> Step | None:
+        if self.free and (step is None or step.index < self._cursor):
+            whole = (s for s in self._matcher.anywhere(key) if s.answer and not s.was_cancelled)
+            if step := step or next(whole, None):
+                self._seek(step.index)
+        if step is None and (step := self._watcher.request(key)):
+            self._doubt(f"the file watcher's timing is not that of {self._script.where(step)}")
+        return step
+
+    def _seek(self, index: int) -> None:
+        for at, requests in self._waiting.items():
+            request = self._steps[at]
+            if request.answer and request.answer.index >= self._cursor:
+                for live in requests:
+                    self._deliver(request.answer, request, live)
+        self._waiting.clear()
+        self._matcher.seek(index)
+        self._cursor = self._reach = index
+
+    def _doubt(self, text: str) -> None:
+        self._events.append(Problem(f"strict mode: {text}") if self._strict else Doubt(text))
+
     def _forget_if_over(self, request: Step) -> None:
-        if request.last and request.last.index < self._cursor:
+        if request.effects and request.effects[-1].index < self._cursor:
             self._waiting.pop(request.index, None)
 
     def _answer_ahead(self, key: RequestKey, live: Message, message: Message) -> None:
@@ -183,10 +257,21 @@ class Player:
         self._events += [report(text), Send(refusal)]
 
     def _on_change(self, message: Message) -> None:
+        watched = self._workspace.watched
         key = self._workspace.notify(message)
+        if key[0][0] != WATCHED:
+            self.heard.append(fingerprint(key, 0))
+        if self.free and key[0][0] == DOCUMENT and self._jump(message, key):
+            return
         step = self._matcher.change(key, self._workspace.state)
-        if step is None:
+        if step is None and key[0][0] == WATCHED:
+            self._doubt(self._explain.watcher(message))
+            step = self._watcher.take_unmatched(message, watched)
+        elif step is None:
             self._fail_change(self._explain.change(message, key[0]))
+        elif self._matcher.horizon < step.index and self._watcher.assume_before(step):
+            self._doubt(f"the file watcher's timing is not that of {self._script.where(step)}")
+        if step is None:
             return
         self._reach = max(self._reach, step.index)
         recorded = dig(step.entry.body, "params", "textDocument", "version")
@@ -194,6 +279,27 @@ class Player:
             version = dig(message, "params", "textDocument", "version")
             if version != recorded or self._versions:
                 self._versions[key[0][1], recorded] = version
+
+    def _jump(self, message: Message, key: tuple[Topic, int]) -> bool:
+        """Go to where the same documents are open and most is published about this one."""
+        uri, state = key[0][1], self._workspace.state
+        self._latest[uri] = dig(message, "params", "textDocument", "version")
+
+        def merit(step: Step) -> tuple[int, bool]:
+            after = map(self._steps.__getitem__, range(step.index + 1, len(self._steps)))
+            said = takewhile(lambda one: one.role not in (CHANGE, REQUEST), after)
+            uris = [percent_decode(str(dig(one.entry.body, "params", "uri"))) for one in said]
+            return uris.count(uri), step.index >= self._matcher.horizon
+
+        places = [step for step in self._steps if step.state == state and step.role == CHANGE]
+        if not places:  # on the way to a recorded state, or to a request that will fail
+            return self.catching_up or not key[1] or bool(self._matcher.anywhere(key))
+        best = max(places, key=merit)
+        if best.index == self._matcher.horizon and best.key == key:
+            return False
+        self._seek(best.index + 1)
+        self._reach = best.index
+        return True
 
     def _fail_change(self, text: str) -> None:
         """A notification has no answer to fail, so tell the client, and fail what waits on it."""
@@ -212,10 +318,14 @@ class Player:
         if request is None:
             self._events.append(Problem(self._explain.stray_reply(message)))
         elif recorded := request.answer:
-            self._matcher.used.add(recorded.index)
             method, rules = request.method, self._script.rules
             was, now = outcome(method, recorded.entry.body, rules), outcome(method, message, rules)
-            if spelled(was) != spelled(now) and not ("error" in was and "error" in now):
+            if spelled(was) == spelled(now) or ("error" in was and "error" in now):
+                return
+            if METHOD_NOT_FOUND in (dig(was, "error", "code"), dig(now, "error", "code")):
+                where = self._script.where(recorded)
+                self._doubt(f"the client had no handler for {method} yet, now or at {where}")
+            else:
                 self._events.append(Problem(self._explain.reply(recorded, was, now)))
 
     def _report_unused(self) -> None:
@@ -228,11 +338,12 @@ class Player:
         while self._cursor < len(self._steps) and not self._blocks(self._steps[self._cursor]):
             step = self._steps[self._cursor]
             self._cursor += 1
-            if step.role == PUSH:
+            if step.role in (PUSH, STDERR):
+                self._keep_pace(step)
                 self._push(step)
             elif step.role in (ANSWER, PROGRESS) and (request := step.request):
-                self._passed.setdefault(request.index, []).append(step)
                 for live in self._waiting.get(request.index, ()):
+                    self._keep_pace(step)
                     self._deliver(step, request, live)
                 self._forget_if_over(request)
             elif step.role == EXIT:
@@ -240,21 +351,25 @@ class Player:
                 stderr = self._placeholders.reveal(step.entry.stderr)
                 self._events.append(Exit(step.entry.body, stderr))
 
+    def _keep_pace(self, step: Step) -> None:
+        if seconds := self._pace.wait(step.gap):
+            self._events.append(Sleep(seconds))
+
     def _blocks(self, step: Step) -> bool:
         if step.role == REQUEST:
             return step.index > self._reach
         if step.role == CHANGE:
             return step.index >= self._matcher.horizon
         if step.role == REPLY:
-            return step.index not in self._matcher.used and not self._closing
+            return id_of(step.entry.body) in self._asked and not self._closing
         if step.role == END:
             return step.entry.body == "signal" or not (self._ended or step.index < self._reach)
         return False
 
     def _push(self, step: Step) -> None:
-        if step.entry.kind == "raw":
+        if step.entry.kind != "message":
             text = self._placeholders.reveal(step.entry.body)
-            self._events.append(Write(encode_raw(text)))
+            self._events.append(Stderr(text) if step.role == STDERR else Write(encode_raw(text)))
             return
         if is_request(step.entry.body):
             self._asked[id_of(step.entry.body)] = step
@@ -288,7 +403,9 @@ class Player:
                 self._deliver(request.answer, request, live)
 
     def _revealed(self, step: Step) -> Message:
-        body = self._renumbered(step.entry.body) if self._versions else step.entry.body
+        body = (
+            self._renumbered(step.entry.body) if self._versions or self._latest else step.entry.body
+        )
         message: Message = self._placeholders.reveal(body)
         return message
 
@@ -300,7 +417,8 @@ class Player:
             return value
         copy = {key: self._renumbered(item) for key, item in value.items()}
         if isinstance(uri := copy.get("uri"), str) and isinstance(old := copy.get("version"), int):
-            copy["version"] = self._versions.get((percent_decode(uri), old), old)
+            uri = percent_decode(uri)
+            copy["version"] = self._latest.get(uri) or self._versions.get((uri, old), old)
         return copy
 
 

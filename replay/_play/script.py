@@ -10,6 +10,7 @@ from replay._play.meaning import (
     Topic,
     Workspace,
     changes_state,
+    digest,
     essence,
     position_encoding,
     spelled,
@@ -26,24 +27,25 @@ END = "end"
 ANSWER = "answer"
 PROGRESS = "progress"  # on a token that a client's request gave
 PUSH = "push"  # anything else that the server sent
+STDERR = "stderr"
 EXIT = "exit"
+_ROLES = {"exit": EXIT, "end": END, "stderr": STDERR}
 
 
 class Step:
     """An entry and its links. `request` is the step that an answer, reply or progress is for."""
 
-    __slots__ = ("answer", "cancel", "entry", "index", "key", "last", "request", "role", "state")
-
     def __init__(self, index: int, entry: Entry) -> None:
         self.index = index
         self.entry = entry
         self.role = ASIDE
-        self.state = 0
+        self.state = self.watched = 0
+        self.gap = 0.0  # seconds since the step before
         self.key: RequestKey | tuple[Topic, int] | None = None
         self.request: Step | None = None
         self.answer: Step | None = None
         self.cancel: Step | None = None
-        self.last: Step | None = None  # a request's answer, or a progress report after it
+        self.effects: list[Step] = []  # a request's answer and progress reports
 
     @property
     def method(self) -> str:
@@ -61,6 +63,13 @@ def request_key(message: Message, state: int, rules: Rules) -> RequestKey:
     return method, spelled(essence(message, rules)), 0 if method == "shutdown" else state
 
 
+def fingerprint(key: RequestKey | tuple[Topic, int], watched: int) -> str:
+    """A short name for a client's call in its state, whatever a file watcher has said."""
+    if len(key) == 3 and key[0] != "shutdown":
+        key = (key[0], key[1], key[2] - watched)
+    return f"{digest(*key):016x}"
+
+
 class Script:
     """The steps of a transcript, under the given rules and those of its header."""
 
@@ -71,11 +80,13 @@ class Script:
         self.steps = [Step(index, entry) for index, entry in enumerate(transcript.entries)]
         self._open: dict[tuple[bool, str], Step] = {}  # by (from the client, id)
         self._tokens: dict[str, Step] = {}
+        clock = 0.0
         for step in self.steps:
             self._link(step)
-            step.state = self.workspace.state
+            step.state, step.watched = self.workspace.state, self.workspace.watched
+            step.gap, clock = max(step.entry.ms - clock, 0) / 1000, max(step.entry.ms, clock)
             if step.request:
-                step.request.last = step
+                step.request.effects.append(step)
 
     def where(self, step: Step) -> str:
         return self.transcript.where(step.entry)
@@ -96,7 +107,7 @@ class Script:
     def _link(self, step: Step) -> None:
         entry, from_client = step.entry, step.entry.sender == CLIENT
         if entry.kind != "message":
-            step.role = {"exit": EXIT, "end": END}.get(entry.kind, ASIDE if from_client else PUSH)
+            step.role = _ROLES.get(entry.kind, ASIDE if from_client else PUSH)
         elif "method" not in entry.body:
             self._link_response(step, from_client)
         elif not self.rules.drops(entry.body):

@@ -1,98 +1,195 @@
 """`replay serve`: a player on standard input and output."""
 
-import gc
-import os
+import queue
 import signal
+import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from copy import deepcopy
+from pathlib import Path
 
-from replay._format.files import absolute
-from replay._format.messages import StrPath, decode_object, encode
+from replay._format.files import absolute, replace_file
+from replay._format.messages import Message, StrPath, decode_object, encode
+from replay._format.placeholders import values_for_replay
 from replay._format.rules import Rules
 from replay._format.streams import read_some, say, warn_at_a_terminal, write_all
-from replay._format.transcript import read_transcript
-from replay._play.events import Event, Exit, Note, Problem, Send, Sleep, Write
+from replay._format.transcript import CLIENT, SERVER, Entry, encode_transcript, read_transcript
+from replay._play.catalogue import Card
+from replay._play.chooser import Chooser
+from replay._play.events import Doubt, Event, Exit, Note, Problem, Send, Sleep, Stderr, Write
 from replay._play.faults import Saboteur
+from replay._play.launches import Launch
+from replay._play.pace import Pace
 from replay._play.player import Player
 from replay._play.script import Script
+from replay._record.scribe import Scribe
 from replay.framing import FrameDecoder, FramingError, encode_frame
 
 MISMATCH_STATUS = 1
 
 
-def serve(
-    transcript: StrPath,
-    *,
-    root: str | None,
-    rules: Rules,
-    faults: Iterable[str] = (),
-    strict: bool = False,
-    on_problem: Callable[[str], None] | None = None,
-) -> int:
-    """Play a transcript's server until the client is done. Return the exit status."""
-    gc.disable()  # the script lives until the process ends, and playing it makes no cycles
-    saboteur = Saboteur(faults)
-    script = Script(read_transcript(transcript), rules)
-    player = Player(script, root and absolute(root), strict=strict)
-    warn_at_a_terminal()
-    if strict:
-        _end_input_on_sigterm()
-    failed = False
-    for events in _converse(player, saboteur):
+class Server:
+    """Plays one transcript, or the one of several cards that the client turns out to follow.
+
+    After a mismatch the session is written to `save`. `launch` is told what happens.
+    """
+
+    def __init__(
+        self,
+        source: StrPath | list[Card],
+        *,
+        root: str | None,
+        rules: Rules,
+        faults: Iterable[str] = (),
+        strict: bool = False,
+        pace: str | None = None,
+        share: bool = False,
+        save: StrPath | None = None,
+        launch: Launch | None = None,
+    ) -> None:
+        self._root, self._rules = root and absolute(root), rules
+        self._save, self._launch = save, launch
+        self._saboteur, self._strict, tempo = Saboteur(faults), strict, Pace.parse(pace)
+        self._started = time.perf_counter()
+        self._session: list[Entry] = []
+        self._inbox: queue.Queue[bytes] = queue.Queue(64)
+        self._failed = False
+
+        def cast(script: Script, free: bool) -> Player:
+            return Player(script, self._root, strict=strict, free=free, pace=tempo)
+
+        self._lead: Player | Chooser
+        if isinstance(source, list):
+            self._lead = Chooser(
+                source,
+                rules,
+                cast,
+                lambda card, free: self._use(card.path, free),
+                share=share and not strict,
+            )
+        else:
+            self._use(source)
+            self._lead = cast(Script(read_transcript(source), rules), False)
+        self._minds_silence = not faults
+
+    def run(self) -> int:
+        """Play until the client is done. Return the exit status."""
+        warn_at_a_terminal()
+        threading.Thread(target=self._listen, daemon=True).start()
+        if self._strict:  # many clients stop their server by signal, and it must still report
+            signal.signal(
+                signal.SIGTERM,
+                lambda *_: threading.Thread(target=self._inbox.put, args=[b""]).start(),
+            )
+        for events in self._converse():
+            if (status := self._perform(events)) is not None:
+                return MISMATCH_STATUS if self._failed else status
+        raise AssertionError("a conversation ends with Exit")
+
+    def _use(self, transcript: StrPath, free: bool = False) -> None:
+        self._transcript = transcript
+        if self._launch:
+            self._launch.log("used", str(transcript))
+            if free:
+                self._launch.log("drew on", str(transcript))
+
+    def _listen(self) -> None:
+        try:
+            while data := read_some(0):
+                self._inbox.put(data)
+        finally:
+            self._inbox.put(b"")
+
+    def _converse(self) -> Iterator[list[Event]]:
+        """A client that is killed in the middle of a frame has simply ended its input."""
+        lead, decoder = self._lead, FrameDecoder()
+        yield lead.start()
+        while True:
+            if isinstance(lead, Chooser) and self._minds_silence:
+                try:
+                    data = self._inbox.get(timeout=min(lead.patience(), 86_400))
+                except queue.Empty:
+                    yield lead.idle()
+                    data = self._inbox.get()
+            else:
+                data = self._inbox.get()
+            if not data:
+                break
+            try:
+                yield from map(self._receive, decoder.feed(data))
+            except FramingError as error:
+                yield from map(self._receive, error.frames)
+                yield [Problem(f"the client broke the framing: {error}")]
+                break
+        yield lead.finish()
+
+    def _receive(self, body: bytes) -> list[Event]:
+        try:
+            message = decode_object(body)
+        except ValueError as error:
+            return Player.refuse(str(error))
+        self._remember(CLIENT, message)
+        return self._saboteur.receive(message, self._lead.receive)
+
+    def _perform(self, events: list[Event]) -> int | None:
+        """Whatever is reported is on disk before the client can act on what follows it."""
         output: list[bytes] = []
-        for event in events:
-            if isinstance(event, Send):
-                output.append(encode_frame(encode(event.message)))
-            elif isinstance(event, Write):
-                output.append(event.data)
-            elif isinstance(event, (Note, Problem)):
-                if isinstance(event, Problem):
-                    failed = True
-                    if on_problem:
-                        on_problem(event.text)
-                say(event.text)
-            elif isinstance(event, Sleep):
-                _flush(output)
-                time.sleep(event.seconds)
-            elif isinstance(event, Exit):
-                write_all(2, event.stderr.encode(errors="backslashreplace"))
-                _flush(output)
-                return MISMATCH_STATUS if failed else event.status
-        _flush(output)
-    raise AssertionError("a conversation ends with Exit")
+        try:
+            for event in events:
+                match event:
+                    case Send(message):
+                        self._remember(SERVER, message)
+                        output.append(encode_frame(encode(message)))
+                    case Write(data):
+                        output.append(data)
+                    case Stderr(text):
+                        _flush(output)
+                        write_all(2, text.encode(errors="backslashreplace"))
+                    case Sleep(seconds):
+                        _flush(output)
+                        time.sleep(seconds)
+                    case Exit(status, stderr):
+                        write_all(2, stderr.encode(errors="backslashreplace"))
+                        return status
+                    case _:
+                        self._report(event)
+            return None
+        finally:
+            if self._failed and any(isinstance(event, Problem | Exit) for event in events):
+                self._save_session()
+            _flush(output)
+
+    def _report(self, event: Note | Doubt | Problem) -> None:
+        self._failed |= isinstance(event, Problem)
+        quiet = isinstance(event, Note) and event.for_report
+        if self._launch and (quiet or not isinstance(event, Note)):
+            self._launch.log(type(event).__name__.lower(), event.text)
+        if not quiet:
+            say(event.text)
+
+    def _remember(self, sender: str, message: Message) -> None:
+        if self._save:
+            ms = round((time.perf_counter() - self._started) * 1000, 1)
+            self._session.append(Entry(sender, "message", message, ms))
+
+    def _save_session(self) -> None:
+        if not self._save:
+            return
+        header = read_transcript(self._transcript).header
+        rules = self._rules.with_header(header)
+        values = values_for_replay(header.get("variables", ()), rules.variables)
+        scribe = Scribe(
+            command=(),
+            root=self._root,
+            fallback_root=str(Path.cwd()),
+            rules=rules.merged(Rules(variables=values)),
+            profile="none",
+        )
+        for entry in deepcopy(self._session):
+            scribe.add(entry)
+        replace_file(Path(self._save), encode_transcript(header, scribe.entries))
 
 
 def _flush(output: list[bytes]) -> None:
     write_all(1, b"".join(output))
     output.clear()
-
-
-def _converse(player: Player, saboteur: Saboteur) -> Iterator[list[Event]]:
-    yield player.start()
-    try:
-        for body in _frames():
-            try:
-                message = decode_object(body)
-            except ValueError as error:
-                yield player.refuse(str(error))
-            else:
-                yield saboteur.receive(message, player.receive)
-    except FramingError as error:
-        yield [Problem(f"the client broke the framing: {error}")]
-    yield player.finish()
-
-
-def _frames() -> Iterator[bytes]:
-    """A client that is killed in the middle of a frame has simply ended its input."""
-    decoder = FrameDecoder()
-    while data := read_some(0):
-        try:
-            yield from decoder.feed(data)
-        except FramingError as error:
-            yield from error.frames
-            raise
-
-
-def _end_input_on_sigterm() -> None:
-    """Many clients stop their server by signal; strict mode must still get to report."""
-    signal.signal(signal.SIGTERM, lambda *_: os.dup2(os.open(os.devnull, os.O_RDONLY), 0))

@@ -1,5 +1,6 @@
 """An executable that stands in for a server."""
 
+import contextlib
 import json
 import os
 import shlex
@@ -9,13 +10,29 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from replay._format.errors import ReplayError
+from replay._format.errors import ReplayError, TranscriptError
 from replay._format.files import absolute, replace_file
 from replay._format.messages import Message, StrPath
 from replay._format.rules import Rules
-from replay._format.transcript import encode_transcript, launch_files, new_header, read_transcript
+from replay._format.transcript import (
+    encode_transcript,
+    launch_files,
+    launch_path,
+    new_header,
+    read_transcript,
+)
+from replay._play.catalogue import Card, catalogue
 from replay._play.faults import Fault, refuse_unreachable
-from replay._play.launches import SETTINGS, logs, read_settings
+from replay._play.launches import (
+    SETTINGS,
+    logged,
+    logs,
+    read_settings,
+    recordings,
+    saved_session,
+)
+from replay._play.pace import Pace
+from replay._record.journal import draft_of
 from replay._record.server import command_words
 
 _MARK = "Written by `replay shim`."
@@ -35,21 +52,55 @@ class Shim:
 
     def problems(self) -> list[str]:
         """The mismatches of all launches so far, in order."""
-        lines = [line for log in self._logs() for line in log.read_bytes().split(b"\n")[:-1]]
-        return [json.loads(line)["problem"] for line in lines] + self._never_launched()
+        found = self.mismatches()
+        if self._settings()["strict"]:
+            why = f"was never used: the server was launched {self.launches()} times"
+            found += [f"strict mode: {path} {why}" for path in self.unused()]
+        return found
+
+    def mismatches(self) -> list[str]:
+        """The problems that later launches cannot undo."""
+        return self._logged("problem")
+
+    def races(self) -> list[str]:
+        """Where the client's timing differed from the recorded one, and was let pass."""
+        return self._logged("doubt")
+
+    def notes(self) -> list[str]:
+        """What else a report should say: races, choices by number, and sessions to look at."""
+        notes, settings = [], self._settings()
+        for number, log in enumerate(self._logs(), 1):
+            found = [*logged(log, "doubt"), *logged(log, "note")]
+            if saved_session(log).exists():
+                words = ["replay", "diff", logged(log, "used")[-1], str(saved_session(log))]
+                found.append(f"to compare it with its recording: {shlex.join(words)}")
+            transcript = launch_path(Path(settings["transcript"]), number)
+            if settings["record"] and draft_of(transcript).exists():
+                found.append(f"it broke off, so {transcript} is kept; see {draft_of(transcript)}")
+            notes += [f"launch {number}: {text}" for text in found]
+        if settings["record"] and (launches := self.launches()):
+            older = launch_files(Path(settings["transcript"]))[launches:]
+            notes += [f"{path} is from an earlier run; delete it if unneeded" for path in older]
+        return notes
+
+    def unused(self) -> list[Path]:
+        """The transcripts that no launch has played, nor one that says the same."""
+        settings = self._settings()
+        if settings["record"]:
+            return []
+        rules = Rules(**settings["rules"])
+        cards = catalogue(recordings(settings), rules, settings.get("cards", ()))
+        paths = {path for log in self._logs() for path in logged(log, "used")[-1:]}
+        paths.update(self._logged("drew on"))
+        scripts = {card.script for card in cards if card.path in paths}
+        left = [Path(card.path) for card in cards if card.script not in scripts]
+        return [path for path in left if read_transcript(path).entries]
+
+    def _logged(self, kind: str) -> list[str]:
+        return [text for log in self._logs() for text in logged(log, kind)]
 
     def _logs(self) -> list[Path]:
         return logs(_folder_of(self.path))
-
-    def _never_launched(self) -> list[str]:
-        settings = self._settings()
-        if settings["record"] or not settings["strict"]:
-            return []
-        return [
-            f"strict mode: {path} was never used: the server was launched {self.launches()} times"
-            for path in launch_files(Path(settings["transcript"]))[self.launches() :]
-            if read_transcript(path).entries
-        ]
 
     def _settings(self) -> Message:
         try:
@@ -67,32 +118,67 @@ def write_shim(
     faults: Sequence[str] | Mapping[int, Sequence[str]] = (),
     strict: bool = False,
     rules: Rules | None = None,
+    pace: str | None = None,
 ) -> Shim:
     """Write an executable at `path` that replays `transcript`, or records the command `record`.
 
-    Launch 1 uses T.jsonl and launch n uses T.n.jsonl; a replay with no such file uses T.jsonl
-    again. `faults` holds specs such as "crash@shutdown", or maps a launch number, 0 for every
-    launch, to such specs. `root` defaults to the one in `initialize`, else the launch's working
-    directory. `strict` also reports recorded messages that the client never sent.
+    Launch n is recorded in T.n.jsonl. A replay chooses among those files by what the client says,
+    and then by its own number. `faults` holds specs such as "crash@shutdown", or maps a launch
+    number, 0 for every launch, to such specs. `root` defaults to the one in `initialize`, else the
+    launch's working directory. `strict` also reports recorded messages that the client never sent.
+    `pace` is a factor such as "1", or a cap such as "20ms", for the server's recorded pauses.
     """
-    path, transcript = Path(absolute(path)), Path(absolute(transcript))
-    if sys.platform == "win32":
-        path = path.with_suffix(".cmd")
+    return install(
+        path,
+        transcript,
+        root=root,
+        record=record,
+        faults=faults,
+        strict=strict,
+        rules=rules or Rules(),
+        pace=pace,
+    )
+
+
+def install(
+    path: StrPath,
+    transcript: StrPath,
+    *,
+    root: StrPath | None,
+    record: Sequence[StrPath] | None,
+    strict: bool,
+    rules: Rules,
+    pace: str | None,
+    faults: Sequence[str] | Mapping[int, Sequence[str]] = (),
+    shared: list[Card] | None = None,
+    on_path: bool = False,
+) -> Shim:
+    """`shared` are the recordings of a server that several tests may use, in any order.
+
+    A shim that we put `on_path` ourselves is given all of the recorded arguments by its client.
+    """
+    path, transcript = _executable(Path(absolute(path))), Path(absolute(transcript))
     _refuse_to_overwrite(path)
+    Pace.parse(pace)
     if record is not None and faults:
         raise ReplayError("faults are injected into a replay; record first, without them")
     settings = {
         "transcript": str(transcript),
         "root": root and absolute(root),
-        "record": None if record is None else _real_server(record, path),
+        "record": None if record is None else real_server(record, path),
         "faults": _faults_by_launch(faults, transcript),
         "strict": strict,
-        "rules": {key: value for key, value in vars(rules or Rules()).items() if key[0] != "_"},
+        "pace": pace,
+        "rules": {key: value for key, value in vars(rules).items() if key[0] != "_"},
+        "on_path": on_path,
+        "shared": shared is not None,
+        "cards": shared or [],
     }
-    if record is not None:
-        for stale in launch_files(transcript)[1:]:
-            stale.unlink()
+    if record is not None and not transcript.is_file():
         replace_file(transcript, encode_transcript(new_header(), []))
+    elif record is None and shared is None and len(files := recordings(settings)) > 1:
+        with contextlib.suppress(TranscriptError):  # which a launch reports
+            settings["cards"] = catalogue(files, rules)
     folder = _folder_of(path)
     shutil.rmtree(folder, ignore_errors=True)
     replace_file(folder / SETTINGS, json.dumps(settings).encode())
@@ -121,8 +207,12 @@ def script_for(command: Sequence[str], platform: str) -> str:
     return f'#!/bin/sh\n# {_MARK}\nexec {shlex.join(command)} "$@"\n'
 
 
+def _executable(path: Path) -> Path:
+    return path.with_suffix(".cmd") if sys.platform == "win32" else path
+
+
 def _folder_of(path: Path) -> Path:
-    return path.with_name(f".{path.name}.replay")
+    return path.with_name(f".{_executable(path).name}.replay")
 
 
 def _refuse_to_overwrite(path: Path) -> None:
@@ -135,7 +225,7 @@ def _refuse_to_overwrite(path: Path) -> None:
             )
 
 
-def _real_server(command: Sequence[StrPath], shim: Path) -> list[str]:
+def real_server(command: Sequence[StrPath], shim: Path) -> list[str]:
     """Find the server now, passing over the shim: later it may be first on PATH, by that name."""
     program, *arguments = command_words(command)
     for folder in os.get_exec_path() or [""]:

@@ -3,6 +3,9 @@
 import difflib
 from itertools import islice, takewhile
 
+from replay._format.messages import Json, dig
+from replay.uris import percent_decode
+
 MAX_LINES = 60
 MAX_WIDTH = 240
 _MAX_COMPARED = 2000  # difflib is quadratic on repetitive text such as JSON
@@ -29,6 +32,14 @@ def unified(old: str, new: str, old_name: str, new_name: str) -> str:
 def _lines(text: str) -> list[str]:
     """Lines in which a carriage return or a missing last newline can be seen."""
     return text.replace("\r", "\\r").split("\n") if text else []
+
+
+def place(uri: Json, position: Json) -> str:
+    """A file, with a line and column counted from 1 as editors do."""
+    path = percent_decode(str(uri)).removeprefix("file://").removeprefix("${ROOT}/")
+    line, column = dig(position, "line"), dig(position, "character")
+    known = isinstance(line, int) and isinstance(column, int)
+    return f"{path}:{line + 1}:{column + 1}" if known else path
 
 
 def clip(text: str, width: int) -> str:

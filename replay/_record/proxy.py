@@ -1,23 +1,25 @@
 """`replay record`: a proxy that passes every byte on unchanged and writes a transcript."""
 
+import select
 import signal
 import subprocess
+import sys
 import threading
-import time
-from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
 
 from replay._format.errors import ReplayError
-from replay._format.files import absolute, replace_file
+from replay._format.files import absolute
 from replay._format.messages import StrPath
 from replay._format.rules import Rules
-from replay._format.streams import read_some, say, warn_at_a_terminal, write_all
-from replay._format.transcript import CLIENT, SERVER, Entry, encode_transcript
-from replay._record.scribe import Scribe, Splitter
+from replay._format.streams import read_some, warn_at_a_terminal, write_all
+from replay._format.transcript import CLIENT, SERVER, Entry
+from replay._record.journal import Journal
+from replay._record.scribe import Scribe
 from replay._record.server import start_server
 
+_STDERR_STORED_BYTES = 1024**2
 _STDERR_TAIL_BYTES = 4096
 # How long output may follow the server's exit. Only a grandchild that holds the pipes uses it up.
 _DRAIN_SECONDS = 2
@@ -41,81 +43,26 @@ def record(
     )
     server = start_server(command)
     try:
-        journal = _Journal(Path(output), scribe)
+        journal = Journal(Path(output), scribe)
     except ReplayError:
         server.kill()
         server.wait()
         raise
     warn_at_a_terminal()
-    return _Proxy(server, journal).run()
-
-
-class _Journal:
-    """The transcript file. `note` fixes the order of events, cheaply; `write` does the work."""
-
-    def __init__(self, path: Path, scribe: Scribe) -> None:
-        self._path = path
-        self._scribe = scribe
-        self._started = time.perf_counter()
-        self._noted: deque[tuple[str, bytes | Entry, float]] = deque()
-        self._splitters = {CLIENT: Splitter(), SERVER: Splitter()}
-        self._lock = threading.Lock()
-        self._said_exit = False
-        self._revision = self._written = 0
-        self._file: IO[bytes] | None = None
-        self._rewrite(scribe.entries)
-
-    def note(self, sender: str, event: bytes | Entry) -> None:
-        self._noted.append((sender, event, time.perf_counter()))
-
-    def write(self) -> None:
-        with self._lock:
-            try:
-                while self._noted and self._file:
-                    self._write_one(self._file, *self._noted.popleft())
-            except (OSError, ReplayError) as error:
-                say(f"recording stops here, the session goes on: {error}")
-                self._file = None
-            if not self._file:
-                self._noted.clear()
-
-    def _write_one(self, file: IO[bytes], sender: str, event: bytes | Entry, when: float) -> None:
-        splitter = self._splitters[sender]
-        found = splitter.feed(event) if isinstance(event, bytes) else splitter.close()
-        entries = [Entry(sender, kind, body) for kind, body in found]
-        # After `exit`, whether the client closes the pipe before the server is gone is chance.
-        if isinstance(event, Entry) and not (sender == CLIENT and self._said_exit):
-            entries.append(event)
-        for entry in entries:
-            entry.ms = round((when - self._started) * 1000, 1)
-            self._said_exit |= entry.method == "exit"
-            self._scribe.add(entry)
-        if isinstance(event, Entry) and event.kind == "exit":
-            self._rewrite(self._scribe.settled_entries()).close()
-            self._file = None
-        elif self._revision != self._scribe.revision:
-            self._rewrite(self._scribe.entries)
-        else:
-            file.write(b"".join(entry.encode() for entry in self._scribe.entries[self._written :]))
-            file.flush()
-            self._written = len(self._scribe.entries)
-
-    def _rewrite(self, entries: list[Entry]) -> IO[bytes]:
-        if self._file:
-            self._file.close()
-        replace_file(self._path, encode_transcript(self._scribe.header(), entries))
-        self._revision, self._written = self._scribe.revision, len(entries)
-        self._file = self._path.open("ab")
-        return self._file
+    return _Proxy(server, journal, keeps_stderr="stderr" not in rules.drop).run()
 
 
 class _Proxy:
     """Each chunk is noted before it is passed on, so that no effect is filed before its cause."""
 
-    def __init__(self, server: subprocess.Popen[bytes], journal: _Journal) -> None:
+    def __init__(
+        self, server: subprocess.Popen[bytes], journal: Journal, *, keeps_stderr: bool
+    ) -> None:
         self._server = server
         self._journal = journal
-        self._stderr_tail = b""
+        self._stderr_room = _STDERR_STORED_BYTES if keeps_stderr else 0
+        self._stderr_tail = b""  # what is not stored: an unfinished line, or all past the limit
+        self._stderr_lock = threading.Lock()
 
     def run(self) -> int:
         server = self._server
@@ -135,7 +82,8 @@ class _Proxy:
         status = server.wait()
         for pump in pumps[1:]:
             pump.join(_DRAIN_SECONDS)
-        stderr = self._stderr_tail.decode(errors="replace") if status > 0 else ""
+        whole = status > 0 or self._stderr_room > 0
+        stderr = self._stderr_tail.decode(errors="replace") if whole else ""
         self._journal.note(SERVER, Entry(SERVER, "exit", status, stderr=stderr))
         self._journal.write()
         return status
@@ -155,11 +103,35 @@ class _Proxy:
 
     def _pump_output(self, server_output: IO[bytes]) -> None:
         while data := read_some(server_output.fileno()):
+            self._drain_stderr()
             self._journal.note(SERVER, data)
             self._journal.write()  # first: a client that has its answer may kill us
             write_all(1, data)
 
     def _pump_stderr(self, server_stderr: IO[bytes]) -> None:
-        while data := read_some(server_stderr.fileno()):
-            self._stderr_tail = (self._stderr_tail + data)[-_STDERR_TAIL_BYTES:]
-            write_all(2, data)
+        if sys.platform == "win32":  # which cannot ask a pipe whether it holds anything
+            while self._pass_stderr(read_some(server_stderr.fileno())):
+                self._journal.write()
+        else:
+            while select.select([server_stderr], [], []) and self._drain_stderr():
+                self._journal.write()
+
+    def _drain_stderr(self) -> bool:
+        """File what the server wrote to stderr before what it wrote next. False at its end."""
+        stream = self._server.stderr
+        with self._stderr_lock:
+            if sys.platform != "win32" and stream and select.select([stream], [], [], 0)[0]:
+                return self._pass_stderr(read_some(stream.fileno()))
+        return True
+
+    def _pass_stderr(self, data: bytes) -> bool:
+        text = self._stderr_tail + data
+        if self._stderr_room > 0:  # whole lines, so that no path is cut where it cannot be hidden
+            end = text.rfind(b"\n") + 1 if len(text) < self._stderr_room else len(text)
+            for line in text[:end].decode(errors="replace").splitlines(keepends=True):
+                self._journal.note(SERVER, Entry(SERVER, "stderr", line))
+            self._stderr_room -= end
+            text = text[end:]
+        self._stderr_tail = text if self._stderr_room > 0 else text[-_STDERR_TAIL_BYTES:]
+        write_all(2, data)
+        return bool(data)

@@ -6,7 +6,7 @@ from copy import deepcopy
 from replay._format.messages import Json, Message, decode_object, dig, id_of, is_request, method_of
 from replay._format.placeholders import Placeholders, announced_root
 from replay._format.profiles import Profile, profile_named
-from replay._format.rules import Rules
+from replay._format.rules import REDACTED, Rules
 from replay._format.transcript import CLIENT, SERVER, Entry, new_header
 from replay.framing import FrameDecoder, FramingError, encode_frame
 
@@ -78,6 +78,7 @@ class Scribe:
         self._profile: Profile = profile_named(profile)
         self._peers: dict[str, Json] = {}
         self._preamble: list[Entry] | None = []
+        self._heard = 0
         self._start_over()
 
     def header(self) -> Message:
@@ -107,7 +108,8 @@ class Scribe:
                 self._store(deepcopy(earlier))
         else:
             self._store(deepcopy(entry))
-        if SERVER in self._peers or len(preamble) > _MAX_PREAMBLE:
+        self._heard += entry.kind != "stderr"
+        if SERVER in self._peers or self._heard > _MAX_PREAMBLE:
             self._preamble = None
 
     def _learn(self, entry: Entry) -> bool:
@@ -130,6 +132,7 @@ class Scribe:
         self.revision += 1
         self._methods: dict[tuple[str, str], str] = {}
         self._tokens: dict[str, str] = {}
+        self._secrets: set[str] = set()
         folders = self._profile.variables() if self._local else {}
         self._variables = {**folders, **self._rules.variables}
         root = self._root or self._fallback_root
@@ -142,8 +145,25 @@ class Scribe:
                 return
         elif entry.kind == "raw":
             entry.body = self._placeholders.hide(entry.body)
-        entry.stderr = self._placeholders.hide(entry.stderr)
+        elif entry.kind == "stderr":
+            entry.body = self._scrub_stderr(entry.body)
+        entry.stderr = self._scrub_stderr(entry.stderr)
         self.entries.append(entry)
+
+    def _scrub_stderr(self, text: str) -> str:
+        """Servers log what they are sent, the redacted fields too."""
+        if not text:
+            return text
+        text = str(self._placeholders.hide(self._profile.scrub_text(text)))
+        for secret in sorted(self._secrets, key=len, reverse=True):
+            text = text.replace(secret, REDACTED)
+        return text
+
+    def _redacted(self, method: str, message: Message) -> Message:
+        kept = self._rules.redacted(method, message)
+        if kept is not message:
+            self._secrets |= set(_texts(message)) - set(_texts(kept))
+        return kept
 
     def _scrub(self, sender: str, message: Message) -> Message | None:
         method = method_of(message)
@@ -154,16 +174,16 @@ class Scribe:
             self._methods[sender, id_of(message)] = method
         elif self._rules.drops(message):
             return None
-        self._number_token(method, message)
+        if self._profile.draws_tokens:
+            self._number_token(method, message)
         if sender == CLIENT:
             if method == "initialize":
                 _anonymise(message.get("params"))
-            return self._rules.redacted(method, self._placeholders.hide_from_client(message))
+            return self._redacted(method, self._placeholders.hide_from_client(message))
         kept = self._profile.scrub(method, message)
-        return kept and self._rules.redacted(method, self._placeholders.hide(kept))
+        return kept and self._redacted(method, self._placeholders.hide(kept))
 
     def _number_token(self, method: str, message: Message) -> None:
-        """Servers draw their progress tokens at random."""
         if not method.startswith(("$/progress", "window/workDoneProgress/")):
             return
         token = dig(message, "params", "token")
@@ -171,6 +191,15 @@ class Scribe:
             self._tokens.setdefault(repr(token), f"progress-{len(self._tokens) + 1}")
         if repr(token) in self._tokens:
             message["params"]["token"] = self._tokens[repr(token)]
+
+
+def _texts(value: Json) -> Iterator[str]:
+    """The strings in a value that are too long to occur by chance."""
+    if isinstance(value, str) and len(value) >= 4:
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
 
 
 def _name_and_version(info: Json, profile: Profile) -> Message | None:

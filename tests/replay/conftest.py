@@ -26,8 +26,7 @@ def serve(connect):
     """Run `replay serve` on a sample, or on a transcript's path."""
 
     def start(sample, *arguments, **options):
-        path = stories.sample(sample) if isinstance(sample, str) else sample
-        return connect(*stories.REPLAY, "serve", path, *arguments, **options)
+        return connect(*stories.REPLAY, "serve", stories.sample(sample), *arguments, **options)
 
     return start
 

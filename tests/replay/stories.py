@@ -34,7 +34,8 @@ THE_LITERAL = {"start": {"line": 5, "character": 17}, "end": {"line": 5, "charac
 
 
 def sample(name):
-    return SAMPLES / f"{name}.jsonl"
+    """The path of a sample. A path stays as it is."""
+    return name if isinstance(name, Path) else SAMPLES / f"{name}.jsonl"
 
 
 def run_replay(*arguments, **options):

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 import replay
@@ -57,8 +59,8 @@ def test_another_answer(differences):
         answer_to(lines, "textDocument/hover", 2)["message"]["result"]["range"]["end"]["line"] = 99
 
     (found,) = differences("hover_and_edit", spoil)
-    assert found.startswith("the answer to textDocument/hover file://${ROOT}/main.go 8:14 differs")
-    assert found.endswith("\n- result.range.end.line: 8\n+ result.range.end.line: 99")
+    assert found.startswith("the answer to textDocument/hover main.go:9:15 differs")
+    assert found.endswith("end.line: 8 (line 9)\n+ result.range.end.line: 99 (line 100)")
     assert differences("hover_and_edit", spoil, rules=replay.Rules(ignore=["**.range"])) == []
 
 
@@ -142,3 +144,54 @@ def test_a_note_that_gopls_publishes_when_it_likes_is_no_difference(differences)
 
     assert differences("tour", spoil(severity=2)) == []
     assert differences("tour", spoil(severity=1)) != []
+
+
+def test_an_altered_text_is_shown_once_and_the_answers_after_it_are_still_compared(differences):
+    def spoil(lines):
+        document = line_of(lines, "textDocument/didOpen")["message"]["params"]["textDocument"]
+        document["text"] = document["text"].replace("is said", "is sung")
+        answer_to(lines, "textDocument/rename")["message"]["result"] = None
+
+    text, answer = differences("tour", spoil)
+    assert text.startswith("textDocument/didOpen main.go differs")
+    assert "\n-// Greeting is said" in text and "\n+// Greeting is sung" in text
+    assert answer.startswith("the answer to textDocument/rename")
+
+
+def test_an_altered_edit_is_shown_at_the_request_that_follows_it(differences):
+    def spoil(lines):
+        line_of(lines, "textDocument/didChange")["message"]["params"]["contentChanges"][0].update(
+            text='"bye"'
+        )
+
+    (found,) = differences("hover_and_edit", spoil)
+    assert found.startswith("request textDocument/hover") and '+const Greeting = "bye"' in found
+
+
+def test_an_altered_request_is_shown_by_its_field(differences):
+    def spoil(lines):
+        line_of(lines, "textDocument/rename")["message"]["params"]["newName"] = "Hi"
+
+    (found,) = differences("tour", spoil)
+    assert found.endswith('- params.newName: "Welcome"\n+ params.newName: "Hi"')
+
+
+def test_a_request_on_the_other_side_of_a_notification(differences):
+    def spoil(lines):
+        lines.remove(moved := line_of(lines, "initialized"))
+        lines.insert(lines.index(line_of(lines, "textDocument/hover")), moved)
+
+    (found,) = differences("tour", spoil)
+    assert "It follows other notifications" in found
+
+
+def test_folders_are_compared_file_by_file(tmp_path):
+    for name, sample in {"a/x/same": "tour", "b/x/same": "tour", "a/gone": "tour"}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(stories.sample(sample), tmp_path / f"{name}.jsonl")
+    a, b = tmp_path / "a", tmp_path / "b"
+    assert replay.diff_transcripts(a, b) == [f"{a / 'gone.jsonl'}: not in {b}"]
+    stories.spoiled("tour", b, lambda lines: lines[-1].update(exit=2)).rename(b / "gone.jsonl")
+    assert stories.run_replay("diff", a, b).stdout.startswith("the exit status differs")
+    with pytest.raises(replay.ReplayError, match="two folders or two files"):
+        replay.diff_transcripts(a, b / "gone.jsonl")

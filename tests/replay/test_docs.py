@@ -39,7 +39,7 @@ def test_the_reference_names_every_command_option_fault_and_rule():
     options = [max(p.opts, key=len) for c in commands for p in c.params if p.opts[0][0] == "-"]
     names = [f"`replay {name} " for name in cli.commands] + options
     names += [f"`{name}" for name in (*KINDS, *_CHECK_RULES, *replay.__all__)]
-    assert [name for name in names if name not in REFERENCE] == []
+    assert [name for name in names if name not in REFERENCE + FORMAT] == []
 
 
 def test_the_reference_has_the_real_signatures():

@@ -1,4 +1,4 @@
-"""Traces as people paste them. tests/live imports what gopls and VS Code's library really write."""
+"""Traces as people paste them. tests/live imports what the real programs write."""
 
 import json
 import textwrap
@@ -7,6 +7,7 @@ import pytest
 
 import replay
 from replay._format.placeholders import Placeholders
+from replay._inspect.lua import parse_lua
 from replay._inspect.timeline import timeline
 from tests.replay import stories
 
@@ -90,3 +91,77 @@ def test_what_cannot_be_imported(imported, tmp_path, text, reason):
     with pytest.raises(replay.TranscriptError, match=reason):
         imported(text)
     assert not (tmp_path / "t.jsonl").exists()
+
+
+def lua(value):
+    if isinstance(value, dict):
+        fields = [
+            f"{key if key.isalpha() else f'[{lua(key)}]'} = {lua(item)}"
+            for key, item in value.items()
+        ]
+        return f"{{ {', '.join(fields)} }}" if fields else "vim.empty_dict()"
+    if isinstance(value, list):
+        return f"{{ {', '.join(map(lua, value))} }}"
+    return "vim.NIL" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def editor_log(editor, sample=SAMPLE, server="gopls"):
+    """A sample, written out as Neovim or Helix would log it."""
+    text, placeholders = "", Placeholders("/home/ann/my app", {}, local=False)
+    for entry in replay.read_transcript(sample).entries[:-1]:
+        message, sent = placeholders.reveal(entry.body), entry.sender == "client"
+        if editor == "neovim":
+            text += "[DEBUG][2026-01-02 10:00:00] .../vim/lsp/rpc.lua:347\t"
+            text += f'"rpc.{"send" if sent else "receive"}"\t{lua(message)}\n'
+        else:
+            text += f"2026-01-02T10:00:00.000 helix_lsp::transport [INFO] {server} "
+            text += f"{'->' if sent else '<-'} {json.dumps(message)}\n"
+    return text
+
+
+@pytest.mark.parametrize("editor", ["neovim", "helix"])
+@pytest.mark.parametrize(
+    "save",
+    [
+        str,
+        lambda text: "\ufeff" + text.replace("\n", "\r\n\r\n"),
+        lambda t: textwrap.indent(t, "> "),
+    ],
+    ids=["plain", "crlf", "quoted"],
+)
+def test_the_log_of_an_editor_gives_its_last_session(imported, editor, save):
+    text = editor_log(editor, stories.sample("tour")) + "another line\n" + editor_log(editor)
+    transcript = imported(save(text))
+    assert replay.diff_transcripts(SAMPLE, transcript.name) == []
+    assert replay.check_transcript(transcript.name) == []
+
+
+def test_two_servers_in_one_log(imported):
+    text = editor_log("helix") + editor_log("helix", stories.sample("tour"), "linter")
+    with pytest.raises(replay.TranscriptError, match="--server: gopls, linter"):
+        imported(text)
+    assert replay.diff_transcripts(SAMPLE, imported(text, server="gopls").name) == []
+    with pytest.raises(replay.TranscriptError, match="4: two servers speak"):
+        imported("".join(line * 2 for line in editor_log("neovim").splitlines(True)))
+
+
+@pytest.mark.parametrize("editor", ["neovim", "helix"])
+def test_only_the_last_line_of_a_log_may_be_cut(imported, editor):
+    assert imported(editor_log(editor)[:-9]).cut_off
+    with pytest.raises(replay.TranscriptError, match=r"trace.log:1: .* shortened"):
+        imported(editor_log(editor).replace("clientInfo", "…", 1).replace('"…"', "…"))
+
+
+def test_lua_as_neovim_prints_it():
+    text = r"""{ a = <1>{ -1, 2.5e-3 }, b = <table 1>, end = 'say "\0011\t\\"', c = {}, d = {
+        x = true, <metatable> = { __index = <function 1> } } } trailing"""
+    pair = [-1, 0.0025]
+    assert parse_lua(text) == {
+        "a": pair,
+        "b": pair,
+        "end": 'say "\x011\t\\"',
+        "c": [],
+        "d": {"x": True},
+    }
+    with pytest.raises(ValueError, match="deeper than the limit"):
+        parse_lua("{" * 9999)

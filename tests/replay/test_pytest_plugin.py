@@ -92,6 +92,8 @@ def test_ci_records_nothing(project):
 
 
 def test_all_records_again_but_keeps_the_transcript_of_a_failed_test(project):
+    for path in project.transcripts.iterdir():
+        path.write_bytes(path.read_bytes().replace(b"hello", b"outdated"))
     before = project.files()
     status, output = project.run("--lsp-record=all", server=True, BREAK="1")
     (draft,) = re.findall(r"(?m)^replay show (.*)", output)
@@ -101,9 +103,20 @@ def test_all_records_again_but_keeps_the_transcript_of_a_failed_test(project):
     ]
 
 
+def test_new_replaces_only_the_transcript_that_lacks_something(project):
+    assert project.run("--lsp-record=all", "-k", "hover", server=True, HOVERS="0")[0] == 0
+    before = project.files()
+    assert project.run("--lsp-record=new", server=True)[0] == 0
+    assert [name for name, data in project.files().items() if data != before[name]] == [
+        "test_hover.jsonl"
+    ]
+
+
 def test_a_mismatch_that_the_client_ignores_fails_the_test(project):
     status, output = project.run(COLUMN="15")
     assert status == 1 and "1 failed, 2 passed in" in output and "position.character: 15" in output
+    (command,) = re.findall(r"with its recording: replay (diff .*)", output)
+    assert "+ params.position.character: 15" in stories.run_replay(*shlex.split(command)).stdout
 
 
 def test_strict_mode(project):
@@ -133,3 +146,54 @@ def test_unused_transcripts_are_listed(project, options):
 def test_a_partial_run_calls_nothing_unused(project, options):
     status, output = project.run("--lsp-unused=fail", *options)
     assert status == 0 and "unused" not in output
+
+
+SHARED = """
+import os
+import pytest
+from tests.replay import stories
+
+@pytest.fixture(scope="SCOPE")
+def editor(lsp_replay_SCOPE, tmp_path_factory):
+    with stories.Editor(lsp_replay_SCOPE(["gopls"]), tmp_path_factory.mktemp("root")) as editor:
+        editor.begin().open()
+        yield editor
+        editor.end()
+
+def test_greeting(editor):
+    editor.hover({"line": 8, "character": int(os.environ.get("COLUMN", 14))})
+
+def test_count(editor):
+    assert "count" in editor.hover_text(stories.ON_COUNT)
+    assert not os.environ.get("BREAK")
+"""
+
+
+def sharing(folder, scope):
+    (folder / "test_it.py").write_text(SHARED.replace("SCOPE", scope))
+    return Project(folder)
+
+
+@pytest.mark.parametrize(
+    ("scope", "name"), [("module", "test_it/module.jsonl"), ("session", "session.jsonl")]
+)
+def test_a_shared_server_is_recorded_once_and_serves_any_of_its_tests(tmp_path, scope, name):
+    project, folder = sharing(tmp_path, scope), tmp_path / "transcripts"
+    assert project.run(server=True, BREAK="1")[0] == 1 and not folder.exists()
+    assert project.run(server=True)[0] == 0
+    assert list(folder.rglob("*.jsonl")) == [folder / name]
+    for options in (["--lsp-unused=fail"], ["-k", "count", "--lsp-strict"]):
+        assert project.run(*options)[0] == 0
+    status, output = project.run(COLUMN="15")
+    assert status == 1 and "FAILED test_it.py::test_greeting" in output and "1 passed" in output
+
+
+def test_only_a_whole_run_replaces_the_recordings_of_a_shared_server(tmp_path):
+    project = sharing(tmp_path, "module")
+    assert project.run("-n", "2", server=True)[0] == 0
+    assert sorted(project.files()) == ["module.2.jsonl", "module.jsonl"]
+    assert project.run()[0] == 0
+    assert project.run("--lsp-record=all", "-k", "count", server=True)[0] == 0
+    assert len(project.files()) == 2
+    assert project.run("--lsp-record=all", server=True)[0] == 0
+    assert len(project.files()) == 1

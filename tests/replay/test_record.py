@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -147,3 +148,64 @@ def test_chance_order_is_settled():
     files = {e.body["params"]["uri"]: e for e in entries if "publish" in (e.method or "")}
     ordered = [files[uri] for uri in sorted(files)]
     assert len(ordered) == 2 and GoplsProfile().settle(ordered[::-1]) == ordered
+
+
+def test_recording_again_rewrites_only_the_lines_that_changed(record, output):
+    def session(*positions):
+        editor = record("hover_and_edit").begin()
+        editor.open()
+        for position in positions:
+            editor.hover(position)
+        editor.end()
+        return output.read_bytes().splitlines()
+
+    first = session(stories.ON_GREETING)
+    assert session(stories.ON_GREETING) == first
+    other = session(stories.ON_COUNT)
+    assert len(other) == len(first) and len(set(other) - set(first)) == 2
+
+
+@pytest.mark.parametrize("stop", ["terminate", "kill"])
+def test_an_interrupted_recording_leaves_the_old_one(record, output, stop):
+    stories.tour(record("tour"))
+    old = output.read_bytes()
+    editor = record("hover_and_edit").begin()
+    getattr(editor.process, stop)()
+    editor.process.wait()
+    assert output.read_bytes() == old
+    assert replay.read_transcript(f"{output}.partial").entries[0].method == "initialize"
+
+    stories.hover_and_edit(record("hover_and_edit"))
+    assert output.read_bytes() != old and list(output.parent.iterdir()) == [output]
+
+
+def test_a_recording_shim_that_is_never_launched_loses_nothing(tmp_path):
+    for path in stories.SAMPLES.glob("version_then_session*"):
+        shutil.copy(path, tmp_path)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    first = tmp_path / "version_then_session.jsonl"
+    replay.write_shim(tmp_path / "bin" / "gopls", first, record=[sys.executable])
+    assert len(before) == 2 and {path: path.read_bytes() for path in before} == before
+
+
+def test_only_the_random_progress_tokens_of_gopls_are_numbered(record, output, tmp_path):
+    named = tmp_path / "named.jsonl"
+    named.write_bytes(stories.sample("tour").read_bytes().replace(b"progress-1", b"a/Indexing"))
+    for options, token in ([["--profile", "none"], "a/Indexing"], [[], "progress-1"]):
+        editor = record(named, *options).begin()
+        editor.end()
+        assert f'"token":"{token}"' in output.read_text(encoding="utf-8")
+
+
+def test_stderr_is_replayed_without_its_paths_and_secrets(record, serve, output, tmp_path):
+    def log(lines):
+        at = lines.index(stories.answer_to(lines, "initialize"))
+        lines.insert(at, {"from": "server", "stderr": "at ${ROOT} with Save\n"})
+
+    talkative = stories.spoiled("tour", tmp_path, log)
+    record(talkative, "--redact", "**.diagnosticsTrigger").begin().end()
+    editor = serve(output, root=tmp_path / "other")
+    assert editor.begin().end() == (0, f"at {editor.root} with <redacted>\n")
+
+    record(talkative, "--drop", "stderr").begin().end()
+    assert serve(output).begin().end() == (0, "")

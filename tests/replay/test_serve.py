@@ -89,7 +89,8 @@ def test_an_unrecorded_request_fails_and_the_next_is_served(serve):
     editor = opened(serve("hover_and_edit"))
     text = refusal(editor.hover({"line": 8, "character": 15}))
     assert "hover_and_edit.jsonl:" in text
-    assert "- params.position.character: 14\n+ params.position.character: 15\n" in text
+    assert "hover at main.go:9:16; the nearest" in text and ", at main.go:9:15\n" in text
+    assert "- params.position.character: 14 (column 15)\n+ params.position.character: 15" in text
     assert "it has: initialize, shutdown, text" in refusal(editor.ask("textDocument/rename", {}))
     assert "hello" in editor.hover_text()
     status, stderr = editor.end()
@@ -255,3 +256,24 @@ def test_a_person_at_a_terminal_is_told_what_it_waits_for():
     os.close(keyboard)
     os.close(terminal)
     assert "waiting for LSP messages" in done.stderr
+
+
+@pytest.mark.parametrize("text", ["x\n" * 500, "x" * 100_000], ids=["long", "wide"])
+def test_a_mismatch_fits_on_a_screen(serve, text):
+    editor = opened(serve("hover_and_edit"))
+    editor.change(text)
+    many = {str(number): text for number in range(50)}
+    for response in (editor.hover(), editor.hover(many), editor.ask("no/such", many)):
+        lines = refusal(response).split("\n")
+        assert len(lines) <= 40 and max(map(len, lines[1:])) <= 240
+
+
+def test_a_failed_session_is_saved_for_a_diff(serve, tmp_path):
+    saved = tmp_path / "saved.jsonl"
+    stories.hover_and_edit(serve("hover_and_edit", "--save", saved))
+    assert not saved.exists()
+    editor = serve("hover_and_edit", "--save", saved).begin()
+    editor.open(MAIN.replace("hello", "bye"))
+    editor.end()
+    differences = replay.diff_transcripts(stories.sample("hover_and_edit"), saved)
+    assert '\n+const Greeting = "bye"' in differences[0]

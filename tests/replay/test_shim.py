@@ -46,10 +46,13 @@ def test_recording_numbers_the_launches_and_passes_over_the_shim(tmp_path, monke
         shim = replay.write_shim(tmp_path / "bin" / "echo", tmp_path / "t.jsonl", record=["echo"])
         for word in words:
             assert subprocess.check_output(["echo", word], text=True) == f"{word}\n"
-    assert sorted(path.name for path in tmp_path.glob("*.jsonl")) == ["t.2.jsonl", "t.jsonl"]
+    (note,) = shim.notes()
+    assert "t.3.jsonl is from an earlier run" in note
 
     shim = replay.write_shim(shim.path, tmp_path / "t.jsonl")
-    assert [subprocess.check_output([shim.path]) for _ in range(3)] == [b"d\n", b"e\n", b"d\n"]
+    assert [subprocess.check_output([shim.path]) for _ in range(3)] == [b"d\n", b"e\n", b"c\n"]
+    assert subprocess.check_output([shim.path]) == b"d\n"
+    assert subprocess.check_output([shim.path, "c"]) == b"c\n"
 
 
 def test_a_version_probe_ends_though_its_input_stays_open(connect, shim_for):

@@ -82,3 +82,10 @@ def test_the_page_never_replaces_its_transcript(hostile):
 def test_a_missing_file(command):
     done = run_replay(command, "gone.jsonl")
     assert done.returncode == 2 and done.stderr.startswith("replay: gone.jsonl: cannot read it")
+
+
+def test_a_folder(tmp_path):
+    shown = stories.run_replay("show", stories.SAMPLES, "--method", "rename").stdout
+    assert shown.startswith(f"== {stories.sample('tour')}\n") and shown.count("== ") == 1
+    assert stories.run_replay("show", stories.SAMPLES, "--html", tmp_path).returncode == 0
+    assert {page.stem for page in tmp_path.iterdir()} == {t.stem for t in stories.SAMPLES.iterdir()}

@@ -12,6 +12,7 @@ import pytest
         ("replay.framing", {"json", "pathlib", "subprocess", "replay._format"}),
         ("replay.jsonrpc", {"click", "jsonschema", "lsprotocol", "replay._format"}),
         ("replay._launch", {"click", "dataclasses", "jsonschema", "lsprotocol", "orjson"}),
+        ("replay.pytest_plugin", {"click", "jsonschema", "lsprotocol"}),
         ("replay.__main__", {"jsonschema", "lsprotocol"}),
     ],
 )

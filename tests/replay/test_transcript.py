@@ -1,4 +1,5 @@
 import json
+import sys
 
 import jsonschema
 import pytest
@@ -141,3 +142,18 @@ def test_messages_of_any_shape_are_handled(name, data):
     for entry in replay.read_transcript(stories.sample(name)).entries + transcript.entries:
         if (entry.sender, entry.kind) == ("client", "message"):
             player.receive(entry.body)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no endless file, nor sparse ones")
+def test_endless_and_huge_input_is_refused(tmp_path):
+    huge = tmp_path / "huge.jsonl"
+    with huge.open("wb") as file:
+        file.truncate(2**30 + 1)
+    for words, reason in [
+        (["check", "/dev/zero"], "not a transcript"),
+        (["import", "/dev/zero", "-o", tmp_path / "t"], "over the 256 MiB limit"),
+        (["show", huge], "over the 1 GiB limit"),
+        (["import", huge, "-o", tmp_path / "t"], "over the 256 MiB limit"),
+    ]:
+        done = stories.run_replay(*words)
+        assert done.returncode and reason in done.stdout + done.stderr

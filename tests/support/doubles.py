@@ -38,4 +38,5 @@ def double(request, tmp_path_factory):
         return shim.path
 
     yield make
-    assert [problem for shim in shims for problem in shim.problems()] == []
+    # The relay has no races, so one that replay lets pass is a change in what the relay sends.
+    assert [found for shim in shims for found in shim.problems() + shim.races()] == []

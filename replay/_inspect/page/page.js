@@ -18,8 +18,8 @@ function drawRow(row) {
   if (row.latency !== null) arrow.append(element("span", "took", `${row.latency} ms`));
   arrow.append(element("span", "gist", row.summary));
   const summary = element(
-    "summary", "", element("span", "ms", `${row.ms.toFixed(1)} ms`), element("span", "lane", arrow));
-  summary.title = `line ${row.line}`;
+    "summary", "", element("span", "line", row.line), element("span", "ms", `${row.ms.toFixed(1)} ms`),
+    element("span", "lane", arrow));
   const details = element("details", `${row.sender} ${row.kind}`, summary);
   details.id = `line-${row.line}`;
   details.addEventListener("toggle", () => {

@@ -75,9 +75,13 @@ def run_client(client, project, folder, transcript, *, record):
         "mistake": project.mistake,
         "client_version": "1" if record else "2",
         "output": str(folder / "seen.json"),
+        "log": str(folder / "lsp.log"),
     }
     path = [str(shim.path.parent), *(os.get_exec_path() if record else [])]
     env = {**os.environ, "PATH": os.pathsep.join(path), "JOB": json.dumps(job)}
+    if client == "neovim":  # which keeps its log in one of these
+        env |= dict.fromkeys(["XDG_CACHE_HOME", "XDG_STATE_HOME"], str(folder))
+        env["GOCACHE"] = subprocess.check_output(["go", "env", "GOCACHE"], text=True).strip()
     done = subprocess.run(
         CLIENTS[client](), env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=120
     )

@@ -25,6 +25,8 @@ def test_search_and_expand(tmp_path):
     assert seen["rows"] == len(replay.read_transcript(sample).entries)
     assert "textDocument/hover" in seen["latencies"]
     assert (seen["found"], seen["count"]) == (["textDocument/hover #5"], f"1 of {seen['rows']}")
+    (line,) = seen["lines"]
+    assert "héllo 🌍" in sample.read_text(encoding="utf-8").splitlines()[int(line) - 1]
     assert seen["payloads before"] == 0
     assert "héllo 🌍" in json.loads(seen["payload"])["result"]["contents"]["value"]
 

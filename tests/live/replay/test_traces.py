@@ -1,4 +1,4 @@
-"""`replay import`, on what gopls and VS Code's JSON-RPC library really write."""
+"""`replay import`, on what gopls, Neovim and VS Code's JSON-RPC library really write."""
 
 import os
 import subprocess
@@ -7,6 +7,7 @@ import pytest
 
 import replay
 from tests.live.replay.installed import DRIVERS, program
+from tests.live.replay.test_any_client_any_server import PROJECTS, run_client
 from tests.replay import stories
 from tools import toolchain
 
@@ -43,3 +44,12 @@ def test_a_vs_code_trace_is_the_session_that_the_recorder_saw(form, root, tmp_pa
 
     assert replay.diff_transcripts(recorded, imported) == []
     assert sum("error" in entry.body for entry in transcript.entries) == 1
+
+
+def test_a_neovim_log_is_the_session_that_the_recorder_saw(tmp_path):
+    recorded, imported = tmp_path / "a.jsonl", tmp_path / "b.jsonl"
+    run_client("neovim", PROJECTS["gopls"], tmp_path, recorded, record=True)
+
+    replay.import_trace(tmp_path / "lsp.log", imported)
+
+    assert replay.diff_transcripts(recorded, imported) == []

@@ -26,6 +26,7 @@ with sync_playwright() as playwright:
     page.keyboard.press("/")
     page.keyboard.type(words)
     seen["found"] = page.locator(".label").all_inner_texts()
+    seen["lines"] = page.locator(".line").all_inner_texts()
     seen["count"] = page.inner_text("#count")
     seen["payloads before"] = page.locator("pre").count()
     page.locator("summary").last.click()

@@ -1,6 +1,7 @@
 -- Runs the job in $JOB with Neovim's built-in client, and writes what it saw to the job's output.
 local function run(job)
   local patience = 60000
+  vim.lsp.set_log_level("debug")
   vim.cmd("edit " .. vim.fn.fnameescape(job.root .. "/" .. job.file))
   local ready, gone = false, false
   local id = vim.lsp.start_client({
@@ -28,6 +29,7 @@ local function run(job)
   seen.diagnostics = vim.diagnostic.get(0)
   vim.lsp.get_client_by_id(id).stop()
   assert(vim.wait(patience, function() return gone end, 5), "the server did not stop")
+  vim.fn.writefile(vim.fn.readfile(vim.lsp.get_log_path()), job.log)
   vim.fn.writefile({ vim.json.encode(seen) }, job.output)
 end
 

@@ -1,0 +1,90 @@
+"""A card for each recording, so that a launch can choose among many without reading them."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from replay._format.messages import Json, dig
+from replay._format.profiles import profile_named
+from replay._format.rules import Rules
+from replay._format.transcript import SERVER, read_transcript
+from replay._play.meaning import digest, outcome, spelled
+from replay._play.script import ANSWER, CHANGE, PUSH, REQUEST, Script, fingerprint
+
+_VARYING = re.compile(r"\$\{[A-Z][A-Z0-9_]*\}|(?<=--clientProcessId=)\d+")
+
+
+class Card(NamedTuple):
+    """`calls` is a word for each of the client's calls: its fingerprint, `:`, a hash of its answer.
+
+    Fingerprints are comparable only between cards of the same `setup`.
+    """
+
+    path: str
+    number: int  # of the launch that recorded it
+    stamp: list[int]
+    command: list[str]
+    setup: int
+    calls: str
+    script: int  # the same for recordings whose clients say the same
+    ending: int  # a hash of all else that the server leaves with the client
+
+    def fingerprints(self) -> list[str]:
+        return [word.partition(":")[0] for word in self.calls.split()]
+
+    def takes(self, arguments: Sequence[str]) -> bool:
+        """Whether the recorded command ends in these arguments."""
+        recorded = self.command[max(len(self.command) - len(arguments), 1) :]
+        return len(recorded) == len(arguments) and all(
+            was == now or re.fullmatch(".+".join(map(re.escape, _VARYING.split(was))), now)
+            for was, now in zip(recorded, arguments, strict=True)
+        )
+
+
+def catalogue(
+    files: Iterable[tuple[str, int]], rules: Rules, known: Iterable[Sequence[Json]] = ()
+) -> list[Card]:
+    """The cards of (path, number) pairs. A `known` card is used if its file has not changed."""
+    cards, by_path = [], {fields[0]: fields for fields in known}
+    for path, number in files:
+        status = os.stat(path)  # noqa: PTH116 (pathlib would double the time of a choice)
+        stamp, old = [status.st_mtime_ns, status.st_size], by_path.get(path)
+        cards.append(Card(*old) if old and old[2] == stamp else _card(path, number, stamp, rules))
+    return cards
+
+
+def _card(path: str, number: int, stamp: list[int], rules: Rules) -> Card:
+    script = Script(read_transcript(path), rules)
+    header = script.transcript.header
+    profile = profile_named(header.get("profile"))
+    answers: dict[int, str] = {}
+    standing: dict[str, str] = {}  # diagnostics, and text that is no message
+    for step in script.steps:
+        body = step.entry.body
+        if step.role == REQUEST and step.method == "shutdown":
+            break
+        if step.role == ANSWER and step.request:
+            shown = sorted(standing.items()) if profile.is_barrier(step.request.entry.body) else ""
+            answer = spelled(outcome(step.method, body, script.rules))
+            answers[step.request.index] = f"{digest(answer, shown):016x}"[:8]
+        elif step.role == PUSH and step.method == "textDocument/publishDiagnostics":
+            uri = spelled(dig(body, "params", "uri"))
+            standing.pop(uri, None)
+            if found := dig(body, "params", "diagnostics"):
+                standing[uri] = spelled(found)
+        elif (step.entry.sender, step.entry.kind) == (SERVER, "raw"):
+            standing[""] = standing.get("", "") + body
+    calls = [s for s in script.steps if s.role in (REQUEST, CHANGE)]
+    keys = {s.index: fingerprint(s.key, s.watched) for s in calls if s.key}
+    command = header.get("command", [])
+    return Card(
+        path,
+        number,
+        stamp,
+        command,
+        digest(*(header.get(key) for key in ("variables", "ignore", "redact", "drop"))),
+        " ".join(f"{key}:{answers.get(index, '')}" for index, key in keys.items()),
+        digest([_VARYING.sub("", word) for word in command[1:]], *keys.values()),
+        digest(sorted(standing.items())),
+    )

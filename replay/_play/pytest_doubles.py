@@ -1,0 +1,158 @@
+"""The doubles of one pytest node: of a test, or of all that share a wider fixture."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from _pytest.nodes import Node
+
+from replay._format.errors import ReplayError
+from replay._format.messages import StrPath
+from replay._format.revise import store
+from replay._format.rules import Rules
+from replay._format.transcript import launch_files, launch_path
+from replay._play.catalogue import Card
+from replay._play.pytest_files import UnusedTranscripts, transcript_stem
+from replay._play.shelf import beside, cards_of, default_mode, novel, shelve
+from replay._play.shim import Shim, install
+from replay._record.server import command_words
+
+STARTED = pytest.StashKey[float]()
+DOUBLES = pytest.StashKey["LspReplay"]()
+
+
+@dataclass(frozen=True)
+class _Use:
+    shim: Shim
+    transcript: Path
+    draft: Path | None  # where it is recorded, until its tests have passed
+    old: list[Card]  # of a shared server, or in the mode `new`
+    rules: Rules
+
+
+class LspReplay:
+    """What the `lsp_replay` fixtures give: call it for the command that starts a server."""
+
+    def __init__(self, item: Node, folders: pytest.TempPathFactory) -> None:
+        self._node, self._config = item, item.config
+        self._folders = folders
+        self._shared = not isinstance(item, pytest.Item)
+        self._mode = self._config.getoption("--lsp-record") or default_mode()
+        self._uses: list[_Use] = []
+        self._reported: list[str] = []
+        self._passed = self._shared
+
+    def __call__(
+        self,
+        server: Sequence[StrPath],
+        *,
+        root: StrPath | None = None,
+        name: str = "",
+        rules: Rules | None = None,
+        strict: bool = False,
+    ) -> list[str]:
+        """The command to run in place of `server`. `name` tells one test's servers apart."""
+        config, transcript = self._config, Path(f"{transcript_stem(self._node, name)}.jsonl")
+        if any(use.transcript == transcript for use in self._uses):
+            pytest.fail("this test has two servers; call lsp_replay with a name= for each", False)
+        folder, rules = self._folders.mktemp("lsp-replay"), self._rules(rules)
+        files = self._recordings(transcript)
+        draft = folder / "draft.jsonl" if not files or self._mode in ("new", "all") else None
+        try:
+            old = cards_of(files, rules) if self._shared or self._mode == "new" else []
+            shim = install(
+                folder / "bin" / Path(command_words(server)[0]).name,
+                draft or transcript,
+                root=root,
+                record=server if draft else None,
+                strict=strict or (config.getoption("--lsp-strict") and not self._shared),
+                rules=rules,
+                pace=config.getoption("--lsp-pace"),
+                shared=old if self._shared else None,
+            )
+        except ReplayError as error:
+            why = f"{transcript} is to be recorded: " if draft else ""
+            raise pytest.fail.Exception(f"{why}{error}", pytrace=False) from None
+        self._uses.append(_Use(shim, transcript, draft, old, rules))
+        UnusedTranscripts.note_use(self._node, transcript)
+        return [str(shim.path)]
+
+    def _rules(self, more: Rules | None) -> Rules:
+        ini = self._config.getini
+        return Rules(
+            ignore=ini("lsp_ignore"),
+            redact=ini("lsp_redact"),
+            drop=ini("lsp_drop"),
+            variables={n: os.environ[n] for n in ini("lsp_variables") if n in os.environ},
+        ).merged(more or Rules())
+
+    def _recordings(self, transcript: Path) -> list[Path]:
+        files = beside(transcript) if self._shared else launch_files(transcript)
+        if self._shared and self._mode != "none" and hasattr(self._config, "workerinput"):
+            # What another worker has just recorded holds only that worker's tests.
+            files = [path for path in files if path.stat().st_mtime < self._config.stash[STARTED]]
+        if self._mode == "none" and not files:
+            pytest.fail(f"{transcript} is missing; record it with: pytest --lsp-record=once", False)
+        return files
+
+    def _new_problems(self, *, last: bool) -> str:
+        """A shared server may yet be launched again, so only its `last` call misses launches."""
+        ask = Shim.problems if last or not self._shared else Shim.mismatches
+        problems = [problem for use in self._uses for problem in ask(use.shim)]
+        new = [problem for problem in problems if problem not in self._reported]
+        self._reported += new
+        if not new:
+            return ""
+        notes = [note for use in self._uses for note in use.shim.notes()]
+        return "\n\n".join([*new, *notes, "To record it again: pytest --lsp-record=all"])
+
+    def _judge(self, report: pytest.TestReport) -> None:
+        """A mismatch fails the test itself, even one whose client swallowed the error."""
+        if report.when == "call":
+            problems = self._new_problems(last=False)
+            if problems and report.passed:
+                report.outcome, report.longrepr = "failed", problems
+            elif problems:
+                report.sections.append(("replay mismatches", problems))
+            self._passed |= not self._shared and (report.passed or hasattr(report, "wasxfail"))
+        self._passed &= not report.failed
+        drafts = [use.draft for use in self._uses if use.draft]
+        if report.failed and drafts:
+            commands = [f"replay show {shlex.quote(str(draft))}" for draft in drafts]
+            advice = "A failed test's recording is not kept. To see it:"
+            report.sections.append(("replay", "\n".join([advice, *commands])))
+
+    def _close(self) -> None:
+        if problems := self._new_problems(last=True):
+            pytest.fail(problems, pytrace=False)
+        for use in self._uses if self._passed else ():
+            if use.draft:
+                self._keep(use, launch_files(use.draft))
+
+    def _keep(self, use: _Use, drafts: list[Path]) -> None:
+        if self._shared:
+            whole = UnusedTranscripts.of(self._config).ran_all(self._node)
+            shelve(drafts, use.old, use.transcript, use.rules, mode=self._mode, whole=whole)
+            return
+        if use.old and not any(novel(cards_of(drafts, use.rules), use.old)):
+            return
+        for launch, draft in enumerate(drafts, 1):
+            store(draft, launch_path(use.transcript, launch))
+        for stale in launch_files(use.transcript)[len(drafts) :]:
+            stale.unlink()
+
+
+def doubles_of(node: Node, folders: pytest.TempPathFactory) -> LspReplay:
+    """They end with the node, after each fixture that is set up from now on."""
+    if DOUBLES not in node.stash:
+        doubles = node.stash[DOUBLES] = LspReplay(node, folders)
+
+        def close() -> None:
+            del node.stash[DOUBLES]
+            doubles._close()
+
+        node.addfinalizer(close)
+    return node.stash[DOUBLES]

@@ -1,0 +1,31 @@
+"""A suite that knows nothing of replay: it starts `gopls` from PATH for each story it is given."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.replay import stories
+
+
+def careless(editor):
+    editor.begin().open()
+    editor.hover(stories.ON_PRINTLN)
+    editor.end()
+
+
+def main(names):
+    for name in names:
+        if name == "fail":
+            sys.exit(3)
+        if name == "version":
+            assert b"v0.20.0" in subprocess.check_output([shutil.which("gopls"), name], input=b"")
+            continue
+        story = careless if name == "careless" else getattr(stories, name)
+        with stories.Editor([shutil.which("gopls")], Path(tempfile.gettempdir(), "app")) as editor:
+            story(editor)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,140 @@
+"""`replay run`, around a small suite whose "real" server is a replayed gopls."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+import replay
+from replay._format.transcript import launch_path
+from tests.replay import stories
+
+ALL = ("version", "tour", "hover_and_edit")
+SUITE = (sys.executable, "-m", "tests.replay.small_suite")
+
+
+class Suite:
+    def __init__(self, top):
+        self.top, self.folder = top, top / "my recordings"
+
+    def env(self, server, **more):
+        if server:
+            for number, name in enumerate(["version_then_session", *ALL[1:], "break_and_fix"], 1):
+                shutil.copy(stories.sample(name), launch_path(self.top / "real.jsonl", number))
+            replay.write_shim(self.top / "bin" / "gopls", self.top / "real.jsonl")
+        own = {"PATH": str(self.top / ("bin" if server else "none")), "TMPDIR": str(self.top)}
+        return {
+            **os.environ,
+            "CI": "",
+            "PYTHONPATH": str(stories.SAMPLES.parents[1]),
+            **own,
+            **more,
+        }
+
+    def run(self, *names, options=(), server=False, **env):
+        words = ["run", "--as", "gopls", *options, self.folder, "--", *SUITE, *names]
+        done = stories.run_replay(*words, env=self.env(server, **env), cwd=self.top)
+        return done.returncode, done.stderr
+
+    def files(self):
+        return {path.name: path.read_bytes() for path in self.folder.glob("*")}
+
+
+@pytest.fixture(scope="module")
+def recorded(tmp_path_factory):
+    suite = Suite(tmp_path_factory.mktemp("suite"))
+    status, said = suite.run(*ALL, server=True)
+    assert status == 0 and "launches 3, recorded 3" in said
+    return suite
+
+
+@pytest.fixture
+def suite(recorded, tmp_path):
+    suite = Suite(tmp_path)
+    shutil.copytree(recorded.folder, suite.folder)
+    return suite
+
+
+def test_it_replays_in_any_order_with_no_server(suite):
+    before = suite.files()
+    assert suite.run(*ALL[::-1]) == (0, "replay: gopls: launches 3, mismatches 0, unused 0\n")
+    assert suite.files() == before and list(suite.top.glob("replay-*")) == []
+
+
+def test_unused_transcripts_are_listed_and_fail_a_strict_run(suite):
+    status, said = suite.run("hover_and_edit")
+    assert status == 0
+    assert re.findall(r"unused: .*(gopls.*)", said) == ["gopls.jsonl", "gopls.2.jsonl"]
+    assert suite.run("hover_and_edit", options=["--strict"])[0] == 1
+
+
+def test_it_fails_with_the_command(suite):
+    assert suite.run("tour", "fail")[0] == 3
+
+
+def test_it_fails_on_a_mismatch_that_the_command_ignores(suite):
+    status, said = suite.run("careless")
+    assert status == 1 and "unrecorded request textDocument/hover at main.go:9:7" in said
+    (command,) = re.findall(r"with its recording: replay (diff .*)", said)
+    assert "character: 6" in stories.run_replay(*shlex.split(command)).stdout
+
+
+def test_new_adds_only_what_is_missing(suite):
+    before = suite.files()
+    assert suite.run("break_and_fix", server=True)[0] == 1
+    assert suite.run("tour", "break_and_fix", options=["--record", "new"], server=True)[0] == 0
+    assert suite.files() == {**before, "gopls.4.jsonl": suite.files()["gopls.4.jsonl"]}
+    assert suite.run("break_and_fix", *ALL)[0] == 0
+
+
+def test_all_keeps_each_recording_in_its_file_and_its_unchanged_lines(suite):
+    before = suite.files()
+    (suite.folder / "gopls.2.jsonl").write_bytes(before["gopls.2.jsonl"].replace(b"wrong", b"old"))
+    assert suite.run(*ALL[::-1], options=["--record", "all"], server=True)[0] == 0
+    after = suite.files()
+    assert [name for name in after if after[name] != before[name]] in ([], ["gopls.2.jsonl"])
+    assert b"wrong type" in after["gopls.2.jsonl"]
+
+
+def test_all_on_a_part_of_the_suite_keeps_the_rest(suite):
+    before = suite.files()
+    assert suite.run("tour", options=["--record", "all"], server=True)[0] == 0
+    assert suite.files() == before
+
+
+def test_a_failed_run_replaces_nothing_unless_asked(suite):
+    before, names = suite.files(), ["break_and_fix"] * 3 + ["fail"]
+    status, said = suite.run(*names, options=["--record", "all"], server=True)
+    assert status == 3 and "is as it was" in said and suite.files() == before
+    assert suite.run(*names, options=["--record", "all", "--keep-failed"], server=True)[0] == 3
+    assert suite.files() != before
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no signal that can be caught")
+def test_an_interrupted_run_replaces_nothing(suite):
+    before = suite.files()
+    script = "from tests.replay.small_suite import *; main(['break_and_fix'] * 3); print(); input()"
+    words = ["run", "--as", "gopls", "--record", "all", "--keep-failed", suite.folder, "--"]
+    command = [*stories.REPLAY, *words, sys.executable, "-uc", script]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, env=suite.env(True), stdin=pipe, stdout=pipe) as process:
+        process.stdout.readline()
+        process.terminate()
+        assert process.wait() == 143
+    assert suite.files() == before
+
+
+def test_what_is_refused(tmp_path):
+    suite = Suite(tmp_path)
+    for (status, said), expected in [
+        (suite.run("tour", server=True, CI="true"), (2, "run with --record once")),
+        (suite.run("tour"), (2, "cannot record gopls")),
+        (suite.run("tour", options=["--as", "bin/other"], server=True), (2, "the name on PATH")),
+        (suite.run(server=True), (1, "never started gopls")),
+    ]:
+        assert status == expected[0] and expected[1] in said
+    assert not suite.folder.exists()
