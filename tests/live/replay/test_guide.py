@@ -30,4 +30,5 @@ def test_the_guide(tmp_path):
     assert done.returncode == 0, done.stdout + done.stderr
     assert len(re.findall(r"(?m)^1 passed in", done.stdout)) == 3
     assert promised and [line for line in promised if line not in done.stdout] == []
-    assert not list(tmp_path.glob("*/.venv/bin/ty"))
+    installed = {path.name for path in tmp_path.glob("*/.venv/lib/*/site-packages/*")}
+    assert "replay" in installed and installed.isdisjoint({"ty", "relay", "mcp"})
