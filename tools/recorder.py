@@ -1,5 +1,6 @@
 """`tools/record`: run the scenarios on the real servers, and bring `transcripts/` up to date."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,8 @@ from pathlib import Path
 import click
 
 import replay
+from replay._format.revise import store
+from tools import toolchain
 
 REPOSITORY = Path(__file__).parents[1]
 _MORE_TRIES = 4
@@ -50,12 +53,16 @@ def lasting(drifted: Collection[Path], kept: Path, again: Callable[[set[Path]], 
 
 
 def _record(fresh: Path, *selection: str) -> dict[Path, str]:
-    """Run scenarios under the recorder. Returns the test that made each transcript."""
+    """Run scenarios under the recorder. Returns the test that made each transcript.
+
+    A scenario builds the pinned tools that it finds missing.
+    """
     makers = fresh.with_suffix(".makers")
     makers.touch()
-    command = [sys.executable, "-m", "pytest", "-n", "auto", "--backend=record"]
+    command = [sys.executable, "-m", "pytest", "--backend=record"]
     command += [f"--transcripts={fresh}", f"--makers={makers}", *selection]
-    if subprocess.run(command, cwd=REPOSITORY, check=False).returncode:
+    env = {**os.environ, toolchain.ON_DEMAND: "1"}
+    if subprocess.run(command, cwd=REPOSITORY, env=env, check=False).returncode:
         raise click.ClickException("a scenario failed, or none has that name; nothing written")
     lines = (line.split("\t") for line in makers.read_text(encoding="utf-8").splitlines())
     return {Path(name): test for name, test in lines}
@@ -80,12 +87,15 @@ def _differences(old: Path, new: Path) -> list[str]:
 def main(names: tuple[str, ...], check: bool) -> None:
     """Record all scenarios, or those whose test or file name contains one of NAMES.
 
-    A transcript that means the same as its new recording is left as it is.
+    A transcript that means the same as its new recording is left as it is, and so are the
+    unchanged lines of the others.
     """
+    if not names:  # side by side, scenarios would each build the same tool
+        toolchain.install()
     kept = REPOSITORY / "transcripts"
     with tempfile.TemporaryDirectory() as folder:
         fresh = Path(folder, "first")
-        makers = _record(fresh, "-k", " or ".join(names))
+        makers = _record(fresh, *(["-k", " or ".join(names)] if names else ["-n", "auto"]))
 
         def again(transcripts: set[Path]) -> Path:
             other = Path(tempfile.mkdtemp(dir=folder))
@@ -100,7 +110,9 @@ def main(names: tuple[str, ...], check: bool) -> None:
             click.echo("\n  ".join([f"transcripts/{name.as_posix()}:", *differences[:3]]))
             if check:
                 continue
-            if (fresh / name).is_file():
+            if (fresh / name).is_file() and name.suffix == ".jsonl":
+                store(fresh / name, kept / name)
+            elif (fresh / name).is_file():
                 (kept / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(fresh / name, kept / name)
             else:

@@ -20,6 +20,8 @@ PINNED = {
     ("exhaustive", "v0.17.1"): "github.com/nishanths/exhaustive/cmd/exhaustive",
     ("gremlins", "v0.6.0"): "github.com/go-gremlins/gremlins/cmd/gremlins",
 }
+# Where this variable is set, `find` builds what is missing.
+ON_DEMAND = "GOPLS_RELAY_BUILD_ON_DEMAND"
 
 
 class MissingToolError(Exception):
@@ -35,6 +37,8 @@ def find(program: str, version: str | None = None) -> Path:
     """Return a pinned program, in its newest pinned version unless one is named."""
     version = version or [v for name, v in PINNED if name == program][-1]
     path = _path(program, version)
+    if not path.is_file() and os.environ.get(ON_DEMAND):
+        _build(program, version)
     if not path.is_file():
         raise MissingToolError(
             f"{program} {version} is not installed; run: .venv/bin/python -m tools.toolchain"
@@ -66,24 +70,32 @@ def _build_old_gopls(package: str, version: str, path: Path) -> None:
         go("build", "-o", str(path), package)
 
 
+def _build(program: str, version: str) -> None:
+    if shutil.which("go") is None:
+        raise MissingToolError(
+            "go is not on PATH; install Go 1.26 or newer from https://go.dev/dl/"
+        )
+    print(f"installing {program} {version}", file=sys.stderr)
+    package, path = PINNED[program, version], _path(program, version)
+    if (program, version) == ("gopls", "v0.16.2"):
+        _build_old_gopls(package, version, path)
+    else:
+        subprocess.run(
+            ["go", "install", f"{package}@{version}"],
+            env={**os.environ, "GOBIN": str(path.parent)},
+            cwd=Path.home(),
+            check=True,
+        )
+
+
 def install() -> None:
     """Build each pinned program that the cache lacks."""
-    if shutil.which("go") is None:
-        raise SystemExit("go is not on PATH; install Go 1.26 or newer from https://go.dev/dl/")
-    for (program, version), package in PINNED.items():
-        path = _path(program, version)
-        if path.is_file():
-            continue
-        print(f"installing {program} {version}", file=sys.stderr)
-        if (program, version) == ("gopls", "v0.16.2"):
-            _build_old_gopls(package, version, path)
-        else:
-            subprocess.run(
-                ["go", "install", f"{package}@{version}"],
-                env={**os.environ, "GOBIN": str(path.parent)},
-                cwd=Path.home(),
-                check=True,
-            )
+    try:
+        for program, version in PINNED:
+            if not _path(program, version).is_file():
+                _build(program, version)
+    except MissingToolError as error:
+        raise SystemExit(str(error)) from None
 
 
 if __name__ == "__main__":
