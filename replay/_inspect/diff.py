@@ -11,13 +11,12 @@ from replay._format.rules import Rules
 from replay._format.transcript import Transcript, in_launch_order, read_transcript, transcripts_in
 from replay._inspect.facts import PUBLISH, Fact, Reading
 from replay._play.jsondiff import json_diff
-from replay._play.meaning import DOCUMENT, Workspace, essence, spelled
+from replay._play.meaning import DOCUMENT, Documents, essence, spelled
 from replay._play.mismatch import document_diff
 from replay._play.script import ANSWER, CHANGE, REQUEST, Script, Step
 
 _OPAQUE = ("result.resultId", "result.items.*.resultId")
 _Facts = dict[object, Fact]
-_Documents = dict[str, tuple[str, str]]
 
 
 def diff_transcripts(
@@ -148,12 +147,6 @@ def _alterations(
         yield was, "\n".join(parts)
 
 
-def _documents_at(script: Script, steps: Collection[Step]) -> dict[Step, _Documents]:
-    workspace, found = Workspace(script.rules), {}
-    workspace.encoding = script.workspace.encoding
-    for step in script.steps if steps else ():
-        if step.role == CHANGE:
-            workspace.notify(step.entry.body)
-        if step in steps:
-            found[step] = dict(workspace.documents)
-    return found
+def _documents_at(script: Script, steps: Collection[Step]) -> dict[Step, Documents]:
+    states = script.workspaces() if steps else ()
+    return {step: dict(workspace.documents) for step, workspace in states if step in steps}

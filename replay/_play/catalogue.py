@@ -10,7 +10,15 @@ from replay._format.profiles import profile_named
 from replay._format.rules import Rules
 from replay._format.transcript import SERVER, read_transcript
 from replay._play.meaning import digest, outcome, spelled
-from replay._play.script import ANSWER, CHANGE, PUSH, REQUEST, Script, fingerprint
+from replay._play.script import (
+    ANSWER,
+    CHANGE,
+    PUSH,
+    REQUEST,
+    Script,
+    fingerprint,
+    stateless_fingerprint,
+)
 
 _VARYING = re.compile(r"\$\{[A-Z][A-Z0-9_]*\}|(?<=--clientProcessId=)\d+")
 
@@ -27,6 +35,7 @@ class Card(NamedTuple):
     command: list[str]
     setup: int
     calls: str
+    stateless: str  # the same calls, each whatever its state
     script: int  # the same for recordings whose clients say the same
     ending: int  # a hash of all else that the server leaves with the client
 
@@ -85,6 +94,7 @@ def _card(path: str, number: int, stamp: list[int], rules: Rules) -> Card:
         command,
         digest(*(header.get(key) for key in ("variables", "ignore", "redact", "drop"))),
         " ".join(f"{key}:{answers.get(index, '')}" for index, key in keys.items()),
+        " ".join(dict.fromkeys(stateless_fingerprint(s.key) for s in calls if s.key)),
         digest([_VARYING.sub("", word) for word in command[1:]], *keys.values()),
         digest(sorted(standing.items())),
     )

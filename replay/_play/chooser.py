@@ -178,8 +178,11 @@ class Chooser:
         if most is None:
             yield from disagreeing
         if free and self._share:
+            asked, setup = self.player.last_call, self.card.setup
             others = (
-                card for card in self._having(heard[:1] + heard[-1:]) if card is not self.card
+                card
+                for card in self._having(heard[:1])
+                if card is not self.card and (asked in card.stateless or card.setup != setup)
             )
             for card in [self.card, *islice(others, most)]:
                 if (trial := self._free_trial(card)).fits:

@@ -10,6 +10,7 @@ from replay.uris import percent_decode
 
 # What a notification is about: a method, or DOCUMENT, and a URI.
 Topic = tuple[str, str]
+Documents = dict[str, tuple[str, str]]  # URI -> language, text
 
 DOCUMENT = "document"
 WATCHED = "workspace/didChangeWatchedFiles"
@@ -90,7 +91,7 @@ class Workspace:
     def __init__(self, rules: Rules) -> None:
         self.encoding = "utf-16"
         self.state = 0
-        self.documents: dict[str, tuple[str, str]] = {}  # URI -> language, text
+        self.documents: Documents = {}
         self._rules = rules
         self._topics: dict[Topic, int] = {}
 
@@ -115,6 +116,9 @@ class Workspace:
     def watched(self) -> int:
         """The part of `state` that comes from a file watcher."""
         return self._topics.get((WATCHED, ""), 0)
+
+    def apart_from_documents(self) -> int:
+        return self.state - sum(self._topics[DOCUMENT, uri] for uri in self.documents)
 
     def _sync(self, method: str, uri: str, params: Json) -> bool:
         if method == "textDocument/didClose":

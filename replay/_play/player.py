@@ -4,7 +4,7 @@ A cursor walks the script. It sends what the server sent, and stops at anything 
 that has not arrived. What comes out depends only on the order of what goes in.
 """
 
-from itertools import takewhile
+from itertools import chain, takewhile
 from pathlib import Path
 
 from replay._format.messages import (
@@ -34,6 +34,7 @@ from replay._play.meaning import (
 )
 from replay._play.mismatch import Explainer
 from replay._play.pace import Pace
+from replay._play.saved import SavedStates, is_saved
 from replay._play.script import (
     ANSWER,
     CHANGE,
@@ -49,6 +50,7 @@ from replay._play.script import (
     Step,
     fingerprint,
     request_key,
+    stateless_fingerprint,
 )
 from replay._play.watcher import Watcher
 from replay.uris import percent_decode
@@ -58,8 +60,8 @@ class Player:
     """Plays a script's server to one client.
 
     A `free` player is for a server that several tests share: the cursor jumps, back as well, to
-    wherever the recording has the client's documents open. `heard` has the `fingerprint` of each
-    call so far.
+    wherever the recording has the client's documents open; it alone may read files, to see which
+    are saved. `heard` has the `fingerprint` of each call so far.
     """
 
     def __init__(
@@ -72,6 +74,7 @@ class Player:
         pace: Pace | None = None,
     ) -> None:
         self.heard: list[str] = []
+        self.last_call = ""  # its `stateless_fingerprint`
         self.catching_up = False  # on documents that another recording has answered for
         self.free = free
         self._pace = pace or Pace()
@@ -86,6 +89,9 @@ class Player:
         self._workspace.encoding = script.workspace.encoding
         self._explain = Explainer(script, self._matcher, self._workspace)
         self._watcher = Watcher(script, self._matcher, self._workspace)
+        self._saved = SavedStates(
+            script, self._workspace, lambda uri, text: is_saved(uri, text, self._placeholders)
+        )
         self._queued: list[Message] = []
         self._closing = False  # a client that shuts down may no longer reply
         self._ended = False
@@ -194,9 +200,10 @@ class Player:
         self._cancelled.discard(id_of(live))
         key = request_key(message, self._workspace.state, self._script.rules)
         self.heard.append(fingerprint(key, self._workspace.watched))
+        self.last_call = stateless_fingerprint(key)
         step = self._matcher.request(key)
         if key[0] != "shutdown":
-            step = self._find_further(key, step)
+            step = self._find_further(key, message, step)
         if step is None:
             self._answer_ahead(key, live, message)
         elif step.answer is None and self._cut_off and key[0] == "shutdown":
@@ -215,9 +222,11 @@ class Player:
         if key[0] == "shutdown":
             self._report_unused()
 
-    def _find_further(self, key: RequestKey, step: Step | None) -> Step | None:
+    def _find_further(self, key: RequestKey, message: Message, step: Step | None) -> Step | None:
         if self.free and (step is None or step.index < self._cursor):
-            whole = (s for s in self._matcher.anywhere(key) if s.answer and not s.was_cancelled)
+            own = percent_decode(str(dig(message, "params", "textDocument", "uri")))
+            places = chain(self._matcher.anywhere(key), self._saved.calls(key[:2], own))
+            whole = (one for one in places if one.answer and not one.was_cancelled)
             if step := step or next(whole, None):
                 self._seek(step.index)
         if step is None and (step := self._watcher.request(key)):
@@ -261,6 +270,7 @@ class Player:
         key = self._workspace.notify(message)
         if key[0][0] != WATCHED:
             self.heard.append(fingerprint(key, 0))
+            self.last_call = stateless_fingerprint(key)
         if self.free and key[0][0] == DOCUMENT and self._jump(message, key):
             return
         step = self._matcher.change(key, self._workspace.state)
@@ -292,6 +302,7 @@ class Player:
             return uris.count(uri), step.index >= self._matcher.horizon
 
         places = [step for step in self._steps if step.state == state and step.role == CHANGE]
+        places = places or list(self._saved.calls(key, uri))
         if not places:  # on the way to a recorded state, or to a request that will fail
             return self.catching_up or not key[1] or bool(self._matcher.anywhere(key))
         best = max(places, key=merit)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from replay._format.messages import Message, dig, id_of, is_request
 from replay._format.rules import Rules
 from replay._format.transcript import CLIENT, Entry, Transcript
@@ -70,6 +72,10 @@ def fingerprint(key: RequestKey | tuple[Topic, int], watched: int) -> str:
     return f"{digest(*key):016x}"
 
 
+def stateless_fingerprint(key: RequestKey | tuple[Topic, int]) -> str:
+    return f"{digest(*key[:2]):016x}"
+
+
 class Script:
     """The steps of a transcript, under the given rules and those of its header."""
 
@@ -95,14 +101,17 @@ class Script:
         """Whether the client stopped waiting for an answer, so that silence is what it met."""
         return bool(request.cancel) or any(s.role == END for s in self.steps[request.index :])
 
-    def workspace_at(self, step: Step) -> Workspace:
-        """What the client had told the server, this step included."""
+    def workspaces(self) -> Iterator[tuple[Step, Workspace]]:
+        """Each step, with what the client had told the server by then. The workspace is reused."""
         workspace = Workspace(self.rules)
         workspace.encoding = self.workspace.encoding
-        for earlier in self.steps[: step.index + 1]:
-            if earlier.role == CHANGE:
-                workspace.notify(earlier.entry.body)
-        return workspace
+        for step in self.steps:
+            if step.role == CHANGE:
+                workspace.notify(step.entry.body)
+            yield step, workspace
+
+    def workspace_at(self, step: Step) -> Workspace:
+        return next(workspace for one, workspace in self.workspaces() if one is step)
 
     def _link(self, step: Step) -> None:
         entry, from_client = step.entry, step.entry.sender == CLIENT

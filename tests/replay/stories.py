@@ -85,9 +85,9 @@ def kill_at_shutdown(lines):
 
 def make_module(root):
     root.mkdir(parents=True, exist_ok=True)
-    (root / "go.mod").write_text("module example.com/hello\n\ngo 1.21\n")
-    (root / "main.go").write_text(MAIN, encoding="utf-8")
-    (root / "count+é.go").write_text(COUNT)
+    (root / "go.mod").write_bytes(b"module example.com/hello\n\ngo 1.21\n")
+    (root / "main.go").write_bytes(MAIN.encode())
+    (root / "count+é.go").write_bytes(COUNT.encode())
     return root
 
 

@@ -111,3 +111,19 @@ def test_a_transcript_that_changes_under_its_shim_is_read_again(among, connect, 
     shim = among("tour", "tour")
     shutil.copy(stories.sample("hover_and_edit"), tmp_path / "t.2.jsonl")
     assert stories.hover_and_edit(connect(shim.path))["status"] == 0
+
+
+@pytest.mark.parametrize(("on_disk", "answered"), [(COUNT, True), (COUNT + "\n", False)])
+def test_a_saved_document_that_another_test_left_open(among, connect, root, on_disk, answered):
+    stories.make_module(root)
+    (root / "count+é.go").write_bytes(on_disk.encode())
+    editor = connect(among("standard_library", "break_and_fix", shared=True).path).begin()
+    editor.open(BROKEN)
+    command = {"command": "gopls.diagnose_files", "arguments": [{"Files": [editor.uri]}]}
+    assert ("error" not in editor.ask("workspace/executeCommand", command)) == answered
+    assert ("undefined: missing" in str(editor.published)) == answered
+
+
+def test_a_request_about_a_document_needs_it_open_though_it_is_saved(among, connect, root):
+    stories.make_module(root)
+    assert "error" in connect(among("hover_and_edit", shared=True).path).begin().hover()
