@@ -1,6 +1,7 @@
 """The `replay` command."""
 
 import functools
+import io
 import os
 import shutil
 import sys
@@ -336,6 +337,9 @@ def _report(found: list[str], noun: str, between: str = "\n\n") -> None:
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):  # a pipe on Windows would take the local code page
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     cli(prog_name="replay")
 
 

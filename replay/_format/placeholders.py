@@ -13,6 +13,7 @@ ROOT = "ROOT"
 # Shorter values, such as "/" or "off", occur by chance in any text.
 _MIN_VALUE_LENGTH = 4
 _PLACEHOLDER = re.compile(r"(file://)?\$\{(\$*[A-Z][A-Z0-9_]*)\}")
+_WHOLE_PATH = re.compile(r"\$\{([A-Z0-9_]+)\}[/\\][^:\n]*")
 _SCRATCH = r"pytest-of-[^/\\]+[/\\]pytest-\d+([/\\]popen-gw\d+)?|tmp\w{8}|go-build\d+|gopls-[\w.-]+"
 
 
@@ -96,7 +97,16 @@ class Placeholders:
         return map_strings(value, self._reveal_all)
 
     def _reveal_all(self, text: str) -> str:
-        return _swap_placeholders(text, self._reveal_one) if "${" in text else text
+        if "${" not in text:
+            return text
+        return _swap_placeholders(self._respelled(text, "/", "\\"), self._reveal_one)
+
+    def _respelled(self, text: str, old: str, new: str) -> str:
+        """A text that is one path on a Windows drive is stored with `/`, as it is elsewhere."""
+        found = _WHOLE_PATH.fullmatch(text)
+        return (
+            text.replace(old, new) if found and _has_drive(self._paths.get(found[1], "")) else text
+        )
 
     def _reveal_one(self, scheme: str, inside: str) -> str:
         value = (self._uris if scheme else self._paths).get(inside)
@@ -112,7 +122,9 @@ class Placeholders:
         for value, name in self._known:
             if value in text and (name == ROOT or not root_only):
                 text = self._hide_value(text, value, name)
-        return self._hide_scratch(text) if self._temp in text and not root_only else text
+        if self._temp in text and not root_only:
+            text = self._hide_scratch(text)
+        return self._respelled(text, "\\", "/") if "\\" in text else text
 
     def _hide_uris(self, text: str, root_only: bool) -> str:
         return re.sub(r"file:/[^\s\"<>]*", lambda uri: self._hide_uri(uri[0], root_only), text)
@@ -123,7 +135,9 @@ class Placeholders:
             if _is_path(value) and (name == ROOT or not root_only):
                 end = _end_of_path(uri, start, value)
                 if end is not None and not _continues_name(percent_decode(uri[end:]), 0, uri=True):
-                    self._uris[name], self._paths[name] = uri[:end], value
+                    self._uris[name] = uri[:end]
+                    if value[1:] != self._paths[name][1:]:  # more than a drive letter's case
+                        self._paths[name] = value
                     return f"file://${{{name}}}{self._hide_nested(uri[end:], root_only)}"
         return uri[:start] + self._hide_nested(uri[start:], root_only)
 
@@ -146,7 +160,7 @@ class Placeholders:
         return "".join(pieces) + text[done:]
 
     def _hide_scratch(self, text: str) -> str:
-        pattern = rf"(?<![\w}}.-]){re.escape(self._temp + os.sep)}(?:{_SCRATCH})(?![\w-])"
+        pattern = rf"(?<![\w}}.-]){re.escape(self._temp)}[/\\](?:{_SCRATCH})(?![\w-])"
         if found := re.search(pattern, text):
             self._paths["TMP"], self._uris["TMP"] = found[0], _uri_of(found[0])
         return re.sub(pattern, "${TMP}", text)

@@ -1,7 +1,9 @@
 """Unbuffered standard streams, and leaving with another process's status."""
 
 import os
+import shlex
 import signal
+import subprocess
 import sys
 
 CHUNK_BYTES = 256 * 1024
@@ -45,3 +47,9 @@ def leave(status: int) -> None:
             os.kill(os.getpid(), -status)
         status = 128 - status  # as shells report it; raising SIGSEGV here would dump a core
     os._exit(status if 0 <= status < 2**31 else 1)
+
+
+def command_line(*words: object) -> str:
+    """A command for the user to paste into this system's shell."""
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    return join([str(word) for word in words])

@@ -37,7 +37,7 @@ from replay._inspect.facts import PUBLISH
 from replay._play.meaning import spelled
 from replay._play.script import ANSWER, END, PUSH, REPLY, Script, Step
 from replay._record.scribe import Scribe, Splitter
-from replay._record.server import command_words, start_server
+from replay._record.server import command_words, portable, start_server
 from replay.framing import encode_frame
 from replay.jsonrpc import METHOD_NOT_FOUND, Client
 from replay.uris import percent_decode
@@ -67,7 +67,7 @@ def verify_transcript(
     given = {**profile.variables(), **script.rules.variables}
     values = values_for_replay(recorded.header.get("variables", ()), given)
     scribe = Scribe(
-        command=[Path(command[0]).name, *command[1:]],
+        command=portable(command),
         root=folder,
         fallback_root=folder,
         rules=Rules(variables=values).merged(script.rules),

@@ -1,7 +1,6 @@
 """The doubles of one pytest node: of a test, or of all that share a wider fixture."""
 
 import os
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +12,7 @@ from replay._format.errors import ReplayError
 from replay._format.messages import StrPath
 from replay._format.revise import store
 from replay._format.rules import Rules
+from replay._format.streams import command_line
 from replay._format.transcript import launch_files, launch_path
 from replay._play.catalogue import Card
 from replay._play.pytest_files import UnusedTranscripts, transcript_stem
@@ -121,7 +121,7 @@ class LspReplay:
         self._passed &= not report.failed
         drafts = [use.draft for use in self._uses if use.draft]
         if report.failed and drafts:
-            commands = [f"replay show {shlex.quote(str(draft))}" for draft in drafts]
+            commands = [command_line("replay", "show", draft) for draft in drafts]
             advice = "A failed test's recording is not kept. To see it:"
             report.sections.append(("replay", "\n".join([advice, *commands])))
 

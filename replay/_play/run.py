@@ -1,7 +1,6 @@
 """`replay run`: a test command, with doubles of its servers first on its PATH."""
 
 import os
-import shlex
 import shutil
 import signal
 import subprocess
@@ -13,7 +12,7 @@ from pathlib import Path
 from replay._format.errors import ReplayError
 from replay._format.files import absolute
 from replay._format.rules import Rules
-from replay._format.streams import say
+from replay._format.streams import command_line, say
 from replay._format.transcript import in_launch_order, launch_files
 from replay._play.catalogue import Card
 from replay._play.shelf import cards_of, shelve
@@ -84,7 +83,7 @@ def run(
 
 def _belongs(card: Card, first: Path) -> bool:
     named = in_launch_order(Path(card.path))[0].name == first.name
-    return named or not card.command or card.command[0].removesuffix(".exe") == first.stem
+    return named or not card.command or card.command[0] == first.stem
 
 
 def _execute(command: Sequence[str], shims: Path) -> tuple[int, bool]:
@@ -128,7 +127,7 @@ def _conclude(double: _Double, mode: str, rules: Rules, *, good: bool) -> bool:
     elif launches:
         say(
             f"{name}: the run failed, so {double.first.parent} is as it was (--keep-failed keeps "
-            f"such a run). To see it: replay show {shlex.quote(str(double.drafts.parent))}"
+            f"such a run). To see it: {command_line('replay', 'show', double.drafts.parent)}"
         )
     return not problems
 

@@ -14,6 +14,7 @@ from replay._format.errors import ReplayError, TranscriptError
 from replay._format.files import absolute, replace_file
 from replay._format.messages import Message, StrPath
 from replay._format.rules import Rules
+from replay._format.streams import command_line
 from replay._format.transcript import (
     encode_transcript,
     launch_files,
@@ -72,8 +73,8 @@ class Shim:
         for number, log in enumerate(self._logs(), 1):
             found = [*logged(log, "doubt"), *logged(log, "note")]
             if saved_session(log).exists():
-                words = ["replay", "diff", logged(log, "used")[-1], str(saved_session(log))]
-                found.append(f"to compare it with its recording: {shlex.join(words)}")
+                words = ["replay", "diff", logged(log, "used")[-1], saved_session(log)]
+                found.append(f"to compare it with its recording: {command_line(*words)}")
             transcript = launch_path(Path(settings["transcript"]), number)
             if settings["record"] and draft_of(transcript).exists():
                 found.append(f"it broke off, so {transcript} is kept; see {draft_of(transcript)}")
@@ -183,8 +184,7 @@ def install(
     shutil.rmtree(folder, ignore_errors=True)
     replace_file(folder / SETTINGS, json.dumps(settings).encode())
     folder.chmod(0o700)  # variables may be secrets
-    command = [sys.executable, "-I", "-S", "-c", _BOOT, str(Path(__file__).parents[2]), str(folder)]
-    replace_file(path, os.fsencode(script_for(command, sys.platform)), executable=True)
+    replace_file(path, _script(folder), executable=True)
     return Shim(path)
 
 
@@ -199,12 +199,18 @@ def _faults_by_launch(
     return specs
 
 
-def script_for(command: Sequence[str], platform: str) -> str:
-    """A script that runs `command` with the script's own arguments after it."""
-    if platform == "win32":
-        words = " ".join('"' + word.replace("%", "%%") + '"' for word in command)
-        return f"@rem {_MARK}\r\n@{words} %*\r\n"
-    return f'#!/bin/sh\n# {_MARK}\nexec {shlex.join(command)} "$@"\n'
+def _script(folder: Path) -> bytes:
+    """It starts a launch of `folder`, with the script's own arguments."""
+    command = [sys.executable, "-I", "-S", "-c", _BOOT, str(Path(__file__).parents[2])]
+    if sys.platform == "win32":
+        # cmd reads a script in the console's code page, which may lack the folder's letters.
+        words = [word.replace("%", "%%") for word in (*command, folder.name)]
+        line = '" "'.join(words[:-1]) + f'" "%~dp0{words[-1]}'
+        try:
+            return f'@rem {_MARK}\r\n@"{line}" %*\r\n'.encode("oem")
+        except UnicodeEncodeError:
+            raise ReplayError(f'cmd cannot spell "{line}"; use a plainer path') from None
+    return os.fsencode(f'#!/bin/sh\n# {_MARK}\nexec {shlex.join([*command, str(folder)])} "$@"\n')
 
 
 def _executable(path: Path) -> Path:

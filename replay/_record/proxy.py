@@ -17,7 +17,7 @@ from replay._format.streams import read_some, warn_at_a_terminal, write_all
 from replay._format.transcript import CLIENT, SERVER, Entry
 from replay._record.journal import Journal
 from replay._record.scribe import Scribe
-from replay._record.server import start_server
+from replay._record.server import portable, start_server
 
 _STDERR_STORED_BYTES = 1024**2
 _STDERR_TAIL_BYTES = 4096
@@ -35,7 +35,7 @@ def record(
 ) -> int:
     """Run a server on this process's standard streams and record it. Return its exit status."""
     scribe = Scribe(
-        command=[Path(command[0]).name, *command[1:]],
+        command=portable(command),
         root=root and absolute(root),
         fallback_root=str(Path.cwd()),
         rules=rules,

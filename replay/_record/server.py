@@ -17,6 +17,12 @@ def command_words(command: Sequence[StrPath]) -> list[str]:
     return [os.fspath(word) for word in command]
 
 
+def portable(command: Sequence[str]) -> list[str]:
+    """A command as a header has it: the program without its folder, or Windows's suffix."""
+    program = Path(command[0])
+    return [program.stem if os.name == "nt" else program.name, *command[1:]]
+
+
 def start_server(
     command: Sequence[str], *, cwd: str | None = None, stderr: int | None = subprocess.PIPE
 ) -> subprocess.Popen[bytes]:

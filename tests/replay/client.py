@@ -2,8 +2,9 @@
 
 import json
 import os
-import select
+import queue
 import subprocess
+import threading
 from collections import deque
 from urllib.parse import unquote
 
@@ -13,10 +14,15 @@ PATIENCE = 60  # seconds; only a hang uses it up
 
 
 class Client:
-    def __init__(self, command, cwd=None, env=None, ids=None):
+    def __init__(self, command, cwd=None, env=None, ids=None, stderr=subprocess.PIPE):
         pipe = subprocess.PIPE
         self.process = subprocess.Popen(
-            [str(word) for word in command], stdin=pipe, stdout=pipe, stderr=pipe, cwd=cwd, env=env
+            [str(word) for word in command],
+            stdin=pipe,
+            stdout=pipe,
+            stderr=stderr,
+            cwd=cwd,
+            env=env,
         )
         self.received = []
         self.published = {}
@@ -64,9 +70,7 @@ class Client:
 
     def read(self):
         while not self._inbox:
-            ready, _, _ = select.select([self.process.stdout], [], [], PATIENCE)
-            assert ready, "the server is silent"
-            data = os.read(self.process.stdout.fileno(), 1 << 16)
+            data = self._read_some()
             if not data:
                 self._decoder.close()
                 raise EOFError(self.process.stderr.read().decode())
@@ -79,6 +83,12 @@ class Client:
             wants_settings = message["method"] == "workspace/configuration"
             self.send(id=message["id"], result=[self.settings] if wants_settings else None)
         return message
+
+    def _read_some(self):
+        """In a thread, since Windows cannot wait on a pipe with a time limit."""
+        got, output = queue.SimpleQueue(), self.process.stdout.fileno()
+        threading.Thread(target=lambda: got.put(os.read(output, 1 << 16)), daemon=True).start()
+        return got.get(timeout=PATIENCE)
 
     def finish(self):
         """Close the input; return the exit status and stderr."""

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -31,6 +32,11 @@ ON_PRINTLN = {"line": 8, "character": 6}
 ON_GREETING = {"line": 8, "character": 14}
 ON_COUNT = {"line": 8, "character": 24}
 THE_LITERAL = {"start": {"line": 5, "character": 17}, "end": {"line": 5, "character": 24}}
+
+
+def words_of(command_line):
+    """The words of a command that replay has printed for the user."""
+    return shlex.split(command_line.replace("\\", "/") if os.name == "nt" else command_line)
 
 
 def sample(name):

@@ -13,12 +13,14 @@ from replay.__main__ import _CHECK_RULES, cli
 from replay._inspect.check import transcript_schema
 from replay._play.faults import KINDS
 from tests.replay import stories
+from tests.replay.marks import posix_only
 
 REPOSITORY = Path(__file__).parents[2]
 REFERENCE = (REPOSITORY / "docs/replay.md").read_text(encoding="utf-8")
 FORMAT = (REPOSITORY / "docs/transcript-format.md").read_text(encoding="utf-8")
 
 
+@posix_only("they are for sh")
 def test_the_examples_run(tmp_path):
     script = "".join(re.findall(r"(?ms)^```sh\n(.*?)^```$", REFERENCE))
     done = subprocess.run(

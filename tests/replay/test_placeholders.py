@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from replay._format.placeholders import Placeholders, announced_root
+from tests.replay.marks import posix_only
 
 
 def machine(root="/home/ann/my é+app", **variables):
@@ -55,6 +56,7 @@ def test_a_scratch_folder_beside_the_root_comes_back_as_the_clients_own():
     assert placeholders.reveal(placeholders.hide_from_client(uri)) == uri
 
 
+@posix_only("Wine makes no symbolic links")
 def test_a_symlinked_root_has_two_names(tmp_path):
     (tmp_path / "link").symlink_to(tmp_path / "real")
     placeholders = Placeholders(str(tmp_path / "link"), {})
@@ -65,6 +67,8 @@ def test_a_symlinked_root_has_two_names(tmp_path):
 def test_windows_roots(uri):
     assert machine("C:\\My App").hide(uri) == "file://${ROOT}/a.go"
     assert machine("C:\\My App").hide("c:\\My App") == "${ROOT}"
+    assert machine("C:\\My App").hide("C:\\My App\\b\\a.go") == "${ROOT}/b/a.go"
+    assert machine("C:\\My App").reveal("${ROOT}/b/a.go") == "C:\\My App\\b\\a.go"
     assert announced_root({"method": "initialize", "params": {"rootUri": uri}}).startswith(
         "C:\\My "
     )

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -48,6 +47,7 @@ class Project:
         env = {
             "PATH": str(self.folder / "bin") if server else "",
             "PYTHONPATH": str(stories.SAMPLES.parents[1]),
+            **{name: os.environ[name] for name in ("SYSTEMROOT", "PATHEXT") if name in os.environ},
             "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
             **env,
         }
@@ -97,7 +97,7 @@ def test_all_records_again_but_keeps_the_transcript_of_a_failed_test(project):
     before = project.files()
     status, output = project.run("--lsp-record=all", server=True, BREAK="1")
     (draft,) = re.findall(r"(?m)^replay show (.*)", output)
-    assert status == 1 and not replay.read_transcript(*shlex.split(draft)).cut_off
+    assert status == 1 and not replay.read_transcript(*stories.words_of(draft)).cut_off
     assert [name for name, data in project.files().items() if data == before[name]] == [
         "test_hover.jsonl"
     ]
@@ -116,7 +116,9 @@ def test_a_mismatch_that_the_client_ignores_fails_the_test(project):
     status, output = project.run(COLUMN="15")
     assert status == 1 and "1 failed, 2 passed in" in output and "position.character: 15" in output
     (command,) = re.findall(r"with its recording: replay (diff .*)", output)
-    assert "+ params.position.character: 15" in stories.run_replay(*shlex.split(command)).stdout
+    assert (
+        "+ params.position.character: 15" in stories.run_replay(*stories.words_of(command)).stdout
+    )
 
 
 def test_strict_mode(project):

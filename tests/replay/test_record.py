@@ -15,7 +15,11 @@ from replay._format.profiles import GoplsProfile
 from replay._format.transcript import encode_transcript
 from replay.framing import encode_frame
 from tests.replay import stories
+from tests.replay.marks import with_signals
 from tests.replay.stories import REPLAY
+
+COPY = "import os\nwhile data := os.read(0, 4096): os.write(1, data)"
+CAT = [sys.executable, "-c", COPY]
 
 
 @pytest.fixture
@@ -48,7 +52,7 @@ def test_recording_a_replay_gives_the_same_file(record, output):
 def test_bytes_pass_unchanged_and_garbage_is_kept(output):
     frame = encode_frame(b'{ "method" : "a",\n"params": ["\\ud800"]}')
     data = b"banner \xff\n" + frame.lower() + encode_frame(b"no json") + frame[:-3]
-    done = subprocess.run([*REPLAY, "record", "-o", output, "cat"], input=data, capture_output=True)
+    done = subprocess.run([*REPLAY, "record", "-o", output, *CAT], input=data, capture_output=True)
     assert (done.returncode, done.stdout) == (0, data)
     said = [e for e in replay.read_transcript(output).entries if e.sender == "server"]
     assert [entry.kind for entry in said] == ["raw", "message", "raw", "raw", "exit"]
@@ -57,7 +61,7 @@ def test_bytes_pass_unchanged_and_garbage_is_kept(output):
 
 def test_large_messages_in_both_directions_do_not_deadlock(output):
     data = encode_frame(json.dumps({"method": "a", "params": ["x" * 3_000_000]}).encode()) * 2
-    done = subprocess.run([*REPLAY, "record", "-o", output, "cat"], input=data, capture_output=True)
+    done = subprocess.run([*REPLAY, "record", "-o", output, *CAT], input=data, capture_output=True)
     assert done.stdout == data
     assert [entry.method for entry in replay.read_transcript(output).entries].count("a") == 4
 
@@ -84,6 +88,7 @@ def test_a_crash_is_recorded_and_replayed(record, serve, output):
         assert "injected crash" in editor.finish()[1]
 
 
+@with_signals
 def test_a_signal_reaches_the_server_and_is_not_replayed_as_a_crash(record, serve, output):
     editor = record("tour").begin()
     editor.process.terminate()
@@ -99,7 +104,7 @@ def test_rules_keep_secrets_out_and_need_no_repeating(record, serve, output):
     editor.begin(initializationOptions={"key": "hunter2", "text": "is first-licence"})
     editor.notify("my/heartbeat", {"at": 1})
     assert editor.end()[0] == 0
-    assert re.findall("hunter2|first-licence|heartbeat", output.read_text()) == []
+    assert re.findall("hunter2|first-licence|heartbeat", output.read_text(encoding="utf-8")) == []
 
     editor = serve(output, env={**env, "LICENCE": "other-licence"})
     editor.begin(initializationOptions={"key": "swordfish", "text": "is other-licence"})
@@ -112,7 +117,7 @@ def test_a_missing_server_leaves_the_old_transcript(output):
     output.write_text("old")
     done = stories.run_replay("record", "-o", output, "--", "no-such-server")
     assert done.returncode == 2 and "install it or give its full path" in done.stderr
-    assert output.read_text() == "old"
+    assert output.read_text(encoding="utf-8") == "old"
 
 
 def test_an_output_that_cannot_be_written(tmp_path):
@@ -122,7 +127,7 @@ def test_an_output_that_cannot_be_written(tmp_path):
 
 
 def test_gopls_samples_hold_nothing_of_the_machine():
-    text = stories.sample("standard_library").read_text()
+    text = stories.sample("standard_library").read_text(encoding="utf-8")
     assert "file://${GOROOT}/src/fmt/print.go" in text
     assert re.findall(r'file:///|logMessage|"processId":\d|"token":"\d|\\"Deps', text) == []
 

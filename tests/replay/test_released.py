@@ -13,6 +13,7 @@ import pytest
 import replay
 from replay.__main__ import cli
 from tests.replay import surface
+from tests.replay.marks import posix_only
 
 RELEASED = Path(__file__).with_name("released")
 TRANSCRIPT = "version_then_session.jsonl"
@@ -41,6 +42,7 @@ def old_shim(tmp_path):
     return install
 
 
+@posix_only("its shim was written on Linux")
 def test_its_shim_replays_its_transcripts(old_shim, connect):
     shim = old_shim("replaying.json")
     assert b"gopls v0.20.0" in subprocess.check_output([shim.path, "version"])
@@ -51,6 +53,7 @@ def test_its_shim_replays_its_transcripts(old_shim, connect):
     assert (shim.launches(), shim.problems()) == (2, [])
 
 
+@posix_only("its shim was written on Linux")
 def test_its_shim_records(old_shim, tmp_path):
     shim = old_shim("recording.json")
     assert subprocess.check_output([shim.path, "hi"], input=b"") == b"hi\n"

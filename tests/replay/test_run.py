@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -12,6 +11,7 @@ import pytest
 import replay
 from replay._format.transcript import launch_path
 from tests.replay import stories
+from tests.replay.marks import with_signals
 
 ALL = ("version", "tour", "hover_and_edit")
 SUITE = (sys.executable, "-m", "tests.replay.small_suite")
@@ -80,7 +80,7 @@ def test_it_fails_on_a_mismatch_that_the_command_ignores(suite):
     status, said = suite.run("careless")
     assert status == 1 and "unrecorded request textDocument/hover at main.go:9:7" in said
     (command,) = re.findall(r"with its recording: replay (diff .*)", said)
-    assert "character: 6" in stories.run_replay(*shlex.split(command)).stdout
+    assert "character: 6" in stories.run_replay(*stories.words_of(command)).stdout
 
 
 def test_new_adds_only_what_is_missing(suite):
@@ -114,7 +114,7 @@ def test_a_failed_run_replaces_nothing_unless_asked(suite):
     assert suite.files() != before
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no signal that can be caught")
+@with_signals
 def test_an_interrupted_run_replaces_nothing(suite):
     before = suite.files()
     script = "from tests.replay.small_suite import *; main(['break_and_fix'] * 3); print(); input()"

@@ -22,7 +22,7 @@ def test_hover_and_edit(editor):
     assert '= "hello"' in seen["before"]
     assert "${USER}" in seen["before"].replace("\\", "")
     assert '= "héllo 🌍"' in seen["after"]
-    assert unquote(seen["defined in"]) == f"file://{editor.root}/count+é.go"
+    assert unquote(seen["defined in"]) == unquote((editor.root / "count+é.go").as_uri())
     assert seen["status"] == 0
 
 

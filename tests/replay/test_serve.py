@@ -11,6 +11,7 @@ import pytest
 import replay
 from replay.framing import encode_frame
 from tests.replay import stories
+from tests.replay.marks import posix_only, with_signals
 from tests.replay.stories import BROKEN, COUNT, EDITED, MAIN, ON_COUNT, ON_GREETING
 
 
@@ -32,7 +33,7 @@ def refusal(response):
 @pytest.mark.parametrize("name", ["plain", "100% é 日本 #?", "a/${ROOT}"])
 def test_any_root(serve, tmp_path, name):
     seen = stories.hover_and_edit(serve("hover_and_edit", "--strict", root=tmp_path / name))
-    assert unquote(seen["defined in"]) == f"file://{tmp_path / name}/count+é.go"
+    assert unquote(seen["defined in"]) == unquote((tmp_path / name / "count+é.go").as_uri())
     assert seen["status"] == 0
 
 
@@ -189,6 +190,7 @@ def test_strict_mode_fails_on_what_was_never_asked(serve):
     assert status == 1 and "never sent 5" in stderr and ": textDocument/definition" in stderr
 
 
+@with_signals
 def test_strict_mode_reports_when_it_is_terminated(serve):
     editor = opened(serve("hover_and_edit", "--strict"))
     editor.hover()
@@ -248,6 +250,7 @@ def test_the_flags_that_vs_code_adds(serve):
     assert "result" in serve("tour", "--stdio", "--clientProcessId=42").initialize()
 
 
+@posix_only("it needs a pseudo-terminal")
 def test_a_person_at_a_terminal_is_told_what_it_waits_for():
     keyboard, terminal = os.openpty()
     os.write(keyboard, b"\x04")
@@ -260,7 +263,7 @@ def test_a_person_at_a_terminal_is_told_what_it_waits_for():
 
 @pytest.mark.parametrize("text", ["x\n" * 500, "x" * 100_000], ids=["long", "wide"])
 def test_a_mismatch_fits_on_a_screen(serve, text):
-    editor = opened(serve("hover_and_edit"))
+    editor = opened(serve("hover_and_edit", stderr=subprocess.DEVNULL))
     editor.change(text)
     many = {str(number): text for number in range(50)}
     for response in (editor.hover(), editor.hover(many), editor.ask("no/such", many)):

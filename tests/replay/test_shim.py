@@ -1,16 +1,17 @@
 import os
+import shutil
 import subprocess
 
 import pytest
 
 import replay
-from replay._play.shim import script_for
 from tests.replay import stories
+from tests.replay.marks import posix_only
 from tests.replay.stories import run_replay
 
 
 def test_a_shim_needs_no_environment_and_any_path_will_do(connect, tmp_path):
-    path = tmp_path / "it's $(a) `b`\n" / "gopls"
+    path = tmp_path / ("it's é 店" if os.name == "nt" else "it's $(a) `b`\n") / "gopls"
     shim = replay.write_shim(path, stories.sample("hover_and_edit"), strict=True)
     assert stories.hover_and_edit(connect(shim.path, "serve", env={"PATH": ""}))["status"] == 0
     assert (shim.launches(), shim.problems()) == (1, [])
@@ -40,6 +41,7 @@ def test_strict_mode_notices_a_launch_that_never_came(shim_for):
     assert "version_then_session.2.jsonl was never used" in problem
 
 
+@posix_only("echo is no program on Windows")
 def test_recording_numbers_the_launches_and_passes_over_the_shim(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
     for words in (["a", "b", "c"], ["d", "e"]):
@@ -84,24 +86,20 @@ def test_bad_arguments_are_refused_before_anything_is_written(tmp_path, options,
 
 
 def test_a_real_program_is_never_overwritten(tmp_path):
-    (tmp_path / "gopls").write_bytes(b"\x7fELF")
+    program = tmp_path / ("gopls.cmd" if os.name == "nt" else "gopls")
+    program.write_bytes(b"\x7fELF")
     done = run_replay("shim", tmp_path / "gopls", stories.sample("tour"))
     assert done.returncode == 2 and "is not a shim" in done.stderr
-    assert (tmp_path / "gopls").read_bytes() == b"\x7fELF"
+    assert program.read_bytes() == b"\x7fELF"
 
 
 def test_the_commands(connect, tmp_path):
     path = tmp_path / "gopls"
     assert run_replay("shim", path, stories.sample("tour"), "--fault", "2:error@1").returncode == 0
-    editor = connect(path).begin()
-    assert "error" in connect(path).initialize()
+    program = shutil.which("gopls", path=tmp_path)  # with .cmd on Windows
+    editor = connect(program).begin()
+    assert "error" in connect(program).initialize()
     assert run_replay("problems", path).returncode == 0
     editor.ask("no/such")
     done = run_replay("problems", path)
     assert done.returncode == 1 and "no/such" in done.stdout
-
-
-def test_the_windows_script_quotes_its_words():
-    assert '@"C:\\a b\\python.exe" "100%%" %*' in script_for(
-        ["C:\\a b\\python.exe", "100%"], "win32"
-    )

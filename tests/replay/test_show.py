@@ -66,7 +66,7 @@ def test_a_payload_cannot_command_the_terminal(hostile, command):
 
 def test_a_payload_is_data_in_the_page(hostile, tmp_path):
     assert run_replay("show", hostile, "--html", tmp_path / "t.html").returncode == 0
-    page = (tmp_path / "t.html").read_text()
+    page = (tmp_path / "t.html").read_text(encoding="utf-8")
     assert "<img" not in page and "<!--" not in page and page.count("</script>") == 2
     data = json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])
     assert f"{HOSTILE} #2" in [row["label"] for row in data["rows"]]

@@ -1,5 +1,4 @@
 import json
-import sys
 
 import jsonschema
 import pytest
@@ -15,6 +14,7 @@ from replay._inspect.timeline import latencies, timeline
 from replay._play.player import Player
 from replay._play.script import Script
 from tests.replay import stories
+from tests.replay.marks import posix_only
 
 CLEAN = stories.sample("hover_and_edit").read_bytes()
 LINES = CLEAN.splitlines(keepends=True)
@@ -144,7 +144,7 @@ def test_messages_of_any_shape_are_handled(name, data):
             player.receive(entry.body)
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="it has no endless file, nor sparse ones")
+@posix_only("Windows has no /dev/zero")
 def test_endless_and_huge_input_is_refused(tmp_path):
     huge = tmp_path / "huge.jsonl"
     with huge.open("wb") as file:

@@ -7,6 +7,15 @@ import pytest
 import replay
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "scenario: it uses a double. Set for you; select with -m")
+
+
+def pytest_itemcollected(item):
+    if "double" in item.fixturenames:
+        item.add_marker("scenario")
+
+
 @pytest.fixture
 def double(request, tmp_path_factory):
     """Give the executable that stands for a server in this test.

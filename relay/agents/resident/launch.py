@@ -2,7 +2,6 @@
 
 import _socket
 import contextlib
-import fcntl
 import os
 import subprocess
 import sys
@@ -10,6 +9,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from relay.agents.resident import client, place
+
+if sys.platform != "win32":  # which has no resident relay
+    import fcntl
 
 # It forks first, so that it is nobody's child, and loads the same copy of the relay as its starter.
 _BOOT = """\
