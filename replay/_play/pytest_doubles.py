@@ -130,7 +130,7 @@ class LspReplay:
             pytest.fail(problems, pytrace=False)
         for use in self._uses if self._passed else ():
             if use.draft:
-                self._keep(use, launch_files(use.draft))
+                self._keep(use, beside(use.draft))
 
     def _keep(self, use: _Use, drafts: list[Path]) -> None:
         if self._shared:

@@ -13,9 +13,9 @@ from replay._format.errors import ReplayError
 from replay._format.files import absolute
 from replay._format.rules import Rules
 from replay._format.streams import command_line, say
-from replay._format.transcript import in_launch_order, launch_files
+from replay._format.transcript import in_launch_order
 from replay._play.catalogue import Card
-from replay._play.shelf import cards_of, shelve
+from replay._play.shelf import beside, cards_of, shelve
 from replay._play.shim import Shim, install
 from replay._play.textdiff import printable
 
@@ -120,7 +120,7 @@ def _conclude(double: _Double, mode: str, rules: Rules, *, good: bool) -> bool:
         _list([f"unused: {path}" for path in unused])
         say(f"{name}: launches {launches}, mismatches {len(problems)}, unused {len(unused)}")
     elif good and not problems:
-        drafts = launch_files(double.drafts)
+        drafts = beside(double.drafts)
         whole = len(drafts) >= len(double.old)
         kept = shelve(drafts, double.old, double.first, rules, mode=mode, whole=whole)
         say(f"{name}: launches {launches}, recorded {len(kept)} in {double.first.parent}")

@@ -6,6 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from replay._play.launches import Launch
 from tests.replay import stories
 
 
@@ -19,6 +20,10 @@ def main(names):
     for name in names:
         if name == "fail":
             sys.exit(3)
+        if name == "stillborn":  # as a launch that is killed before it has recorded anything
+            (folder,) = Path(shutil.which("gopls")).parent.glob(".*.replay")
+            Launch(folder)
+            continue
         if name == "version":
             assert b"v0.20.0" in subprocess.check_output([shutil.which("gopls"), name], input=b"")
             continue

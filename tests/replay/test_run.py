@@ -91,6 +91,12 @@ def test_new_adds_only_what_is_missing(suite):
     assert suite.run("break_and_fix", *ALL)[0] == 0
 
 
+def test_a_launch_that_left_nothing_does_not_hide_the_later_ones(tmp_path):
+    suite = Suite(tmp_path)
+    status, said = suite.run("version", "stillborn", "tour", server=True)
+    assert status == 0 and "launches 3, recorded 2" in said
+
+
 def test_all_keeps_each_recording_in_its_file_and_its_unchanged_lines(suite):
     before = suite.files()
     (suite.folder / "gopls.2.jsonl").write_bytes(before["gopls.2.jsonl"].replace(b"wrong", b"old"))
