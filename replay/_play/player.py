@@ -55,6 +55,8 @@ from replay._play.script import (
 from replay._play.watcher import Watcher
 from replay.uris import percent_decode
 
+_EDIT = "textDocument/didChange"
+
 
 class Player:
     """Plays a script's server to one client.
@@ -266,7 +268,7 @@ class Player:
         self._events += [report(text), Send(refusal)]
 
     def _on_change(self, message: Message) -> None:
-        watched = self._workspace.watched
+        watched, before = self._workspace.watched, self._workspace.state
         key = self._workspace.notify(message)
         if key[0][0] != WATCHED:
             self.heard.append(fingerprint(key, 0))
@@ -277,6 +279,8 @@ class Player:
         if step is None and key[0][0] == WATCHED:
             self._doubt(self._explain.watcher(message))
             step = self._watcher.take_unmatched(message, watched)
+        elif step is None and message["method"] == _EDIT and self._workspace.state == before:
+            self._doubt(f"an unrecorded edit left {key[0][1]} as it was")  # a watcher's echo
         elif step is None:
             self._fail_change(self._explain.change(message, key[0]))
         elif self._matcher.horizon < step.index and self._watcher.assume_before(step):

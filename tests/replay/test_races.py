@@ -66,6 +66,14 @@ def test_a_watcher_with_another_timing(watching, batches):
     assert shim.problems() == [] and "file watcher" in shim.races()[0]
 
 
+def test_an_edit_that_changes_nothing(watching):
+    shim, editor, tell = watching
+    tell("main.go", "go.mod")
+    editor.change(EDITED)
+    assert "héllo" in editor.hover_text()
+    assert shim.problems() == [] and "as it was" in shim.races()[0]
+
+
 def test_a_file_that_the_recorded_watcher_never_named_is_no_race(watching):
     shim, editor, tell = watching
     tell("main.go", "go.mod", "other.go")
