@@ -8,6 +8,18 @@ from relay.cli import quick
 
 
 def main() -> None:
+    if quick.verb_of(sys.argv[1:]) != "hook":
+        _run_or_say_why()
+        return
+    try:
+        _run_or_say_why()
+    except Exception:
+        sys.excepthook(*sys.exc_info())
+    finally:
+        os._exit(0)  # hosts take another status for a refusal of the tool call
+
+
+def _run_or_say_why() -> None:
     try:
         _run(Inputs())
     except* OSError as failures:
@@ -17,11 +29,9 @@ def main() -> None:
         cause = f"input or output failed: {error}"
         if isinstance(error, FileNotFoundError) and not error.filename:  # from getcwd
             cause = "the working folder has been deleted; change to the project's, or give --root"
-        try:
-            print(f"relay: {cause}", file=sys.stderr, flush=True)
-        finally:
-            # Not `sys.exit`, which would flush again. A host takes 2 from a hook for a refusal.
-            os._exit(0 if quick.verb_of(sys.argv[1:]) == "hook" else 2)
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python's last flush would fail too
+        print(f"relay: {cause}", file=sys.stderr)
+        sys.exit(2)
 
 
 def _run(inputs: Inputs) -> None:

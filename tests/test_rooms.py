@@ -28,6 +28,7 @@ QUICK_PATH = (
     "relay.cli.quick",
     "relay.agents.inputs",
     "relay.agents.hook.events",
+    "relay.agents.hook.marks",
     "relay.agents.hook.replies",
     "relay.agents.resident.client",
     "relay.agents.resident.place",
@@ -35,7 +36,7 @@ QUICK_PATH = (
     "relay.base.switches",
 )
 # What takes half a second to import, or exists on one system only.
-DEFERRED = ("relay.agents.mcp", "lsprotocol", "inotify_simple")
+DEFERRED = ("relay.agents.mcp", "lsprotocol", "inotify_simple", "fcntl")
 
 MODULES = {
     ".".join(path.relative_to(REPOSITORY).with_suffix("").parts): ast.parse(path.read_bytes())

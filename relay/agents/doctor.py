@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Literal
 
 from go_extract import ExtractorError
-from relay.agents.hosts import files
-from relay.agents.hosts.merge import HOSTS
+from relay.agents.hosts import health
+from relay.agents.hosts.table import HOSTS
 from relay.agents.resident import control, place
 from relay.base.errors import ProjectError, RelayError
 from relay.base.settings import Settings
@@ -41,7 +41,7 @@ def examine(root: Path, env: Mapping[str, str]) -> Iterator[Check]:
     yield from _gopls(root, env, settings, has_go=go.state == "ok")
     yield from _discipline(root, env)
     yield _resident(root, env)
-    yield from _hosts(root)
+    yield from _hosts(root, env)
 
 
 def _go(root: Path, env: Mapping[str, str], settings: Settings) -> Check:
@@ -154,23 +154,8 @@ def _resident(root: Path, env: Mapping[str, str]) -> Check:
     return Check("resident", "ok", f"{state}; sockets are in {folder}")
 
 
-def _hosts(root: Path) -> Iterator[Check]:
-    """A host says little or nothing about a hook that it cannot run."""
-    checks = list(filter(None, (_host(name, root) for name in HOSTS)))
+def _hosts(root: Path, env: Mapping[str, str]) -> list[Check]:
     hint = f"none is set up in this folder; run: relay setup {'|'.join(HOSTS)} --write"
-    yield from checks or [Check("host", "ok", hint)]
-
-
-def _host(name: str, root: Path) -> Check | None:
-    try:
-        states = {file: files.state(root / file, each) for file, each in HOSTS[name].files.items()}
-    except RelayError as error:
-        return Check("host", "warn", f"{name}: {error.detail}")
-    if set(states.values()) == {"absent"}:
-        return None
-    recipe = f"run: relay setup {name} --write"
-    if broken := [file for file, state in states.items() if state == "broken"]:
-        return Check("host", "fail", f"the program in {' and '.join(broken)} is gone; {recipe}")
-    if absent := [file for file, state in states.items() if state == "absent"]:
-        return Check("host", "warn", f"the relay is not in {absent[0]}; {recipe}")
-    return Check("host", "ok", f"{name} has the server and the hook")
+    return [Check("host", *each) for each in health.remarks(root, env)] or [
+        Check("host", "ok", hint)
+    ]

@@ -34,7 +34,7 @@ def _verdict(verdict: Verdict) -> Json:
         ],
         "advice": list(verdict.advice),
         "degraded": verdict.degraded,
-    }
+    } | ({"broken": list(verdict.broken)} if verdict.broken else {})
 
 
 def _scope(scope: Scope) -> Json:

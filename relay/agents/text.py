@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from relay.base.model import Completion, Diagnostic, Entry, Hover, Result, Scope, Skip, Verdict
+from relay.go.paths import BUILD_FILES
 
 LONGEST_CLEAN_TEXT = 240
 _PROBLEMS_SHOWN = 10
@@ -39,30 +41,37 @@ def summary(verdict: Verdict) -> str:
     """How many errors, warnings and new findings there are; empty for none."""
     errors = sum(d.is_error for d in verdict.problems)
     findings = sum(not f.baselined for f in verdict.findings)
-    counts = {"error": errors, "warning": len(verdict.problems) - errors, "finding": findings}
+    return counted(error=errors, warning=len(verdict.problems) - errors, finding=findings)
+
+
+def counted(**counts: int) -> str:
     return ", ".join(f"{n} {noun}{'s' * (n > 1)}" for noun, n in counts.items() if n)
 
 
-def details(verdict: Verdict) -> list[str]:
+def details(verdict: Verdict, most: int = _PROBLEMS_SHOWN) -> list[str]:
     problems = sorted(verdict.problems, key=lambda d: (not d.is_error, not d.introduced))
     findings = [f for f in verdict.findings if not f.baselined]
     return [
-        *listed(problems, problem, _PROBLEMS_SHOWN),
-        *listed(findings, "{0.file}:{0.line}: {0.rule}: {0.message}".format, _PROBLEMS_SHOWN),
+        *listed(problems, problem, most),
+        *listed(findings, "{0.file}:{0.line}: {0.rule}: {0.message}".format, most),
         *listed(verdict.advice, "advice: {}".format, _PROBLEMS_SHOWN),
-        *_skipped(verdict.skipped),
+        *not_checked(verdict.skipped),
     ]
 
 
 def problem(found: Diagnostic) -> str:
     """One diagnostic: its place, message, source line and fix."""
-    old = "" if found.introduced else " (there before)"
-    message = _cut(found.message, _LONGEST_MESSAGE).replace("\n\t", "\n").replace("\n", "\n    ")
-    lines = [f"{_place(found.file, *found.start)}: {found.category}{old}: {message}"]
+    lines = [brief(found)]
     if source := found.source_line.strip():
         lines.append(f"  | {source}")
     lines += [f"  see {_place(*other[:3])}: {other.message.strip()}" for other in found.related[:3]]
     return "\n".join([*lines, f"  fix: {found.fix}"])
+
+
+def brief(found: Diagnostic) -> str:
+    old = "" if found.introduced else " (there before)"
+    message = _cut(found.message, _LONGEST_MESSAGE).replace("\n\t", "\n").replace("\n", "\n    ")
+    return f"{_place(found.file, *found.start)}: {found.category}{old}: {message}"
 
 
 def listed(items: Sequence[Any], show: Callable[[Any], str], most: int, more: int = 0) -> list[str]:
@@ -74,7 +83,13 @@ def listed(items: Sequence[Any], show: Callable[[Any], str], most: int, more: in
 def _validate(verdict: Verdict) -> str:
     counts, outcome = summary(verdict), verdict.outcome
     first = f"{outcome}: {counts or ('no problems' if outcome == 'pass' else 'not fully checked')}"
-    text = "\n".join([first, *details(verdict)])
+    if outcome == "pass" and verdict.broken:
+        files = _cut(" ".join(listed(verdict.broken, str, 2)), 100)
+        first += f" here, but other code does not build: {files}"
+    is_folder = not verdict.file.endswith(BUILD_FILES)
+    if is_folder:  # there is no change to tell old errors from
+        verdict = replace(verdict, problems=[replace(d, introduced=True) for d in verdict.problems])
+    text = "\n".join([first, *details(verdict, _NAMES_SHOWN if is_folder else _PROBLEMS_SHOWN)])
     if outcome == "pass" and not counts and len(text) > LONGEST_CLEAN_TEXT:
         checks = ", ".join(dict.fromkeys(skip.check for skip in verdict.skipped))
         reasons = "; ".join(skip.reason for skip in verdict.skipped)
@@ -99,10 +114,10 @@ def _lookup(result: Completion) -> list[str]:
     ]:
         if items:
             lines.append(f"{label}: {', '.join(listed(items, str, _PROBLEMS_SHOWN))}")
-    return lines + names + _skipped(result.skipped)
+    return lines + names + not_checked(result.skipped)
 
 
-def _skipped(skipped: Sequence[Skip]) -> list[str]:
+def not_checked(skipped: Sequence[Skip]) -> list[str]:
     return listed(skipped, "not checked ({0.check}): {0.reason}".format, _PROBLEMS_SHOWN)
 
 

@@ -12,6 +12,7 @@ from relay.base.errors import RelayError
 from relay.base.schema import Json
 from relay.bench import campaign, cases, report
 from relay.bench.corpus import load
+from relay.cli import history
 from relay.cli.common import root_option, session_env, tags_option
 from relay.go import tool
 from relay.oracle.core import Core
@@ -20,6 +21,13 @@ from relay.oracle.core import Core
 @click.command()
 @click.option("--corpus", type=click.Path(path_type=Path), metavar="FILE", help="Cases to run.")
 @click.option("--mutate", type=click.IntRange(1), metavar="N", help="Make and judge N edits.")
+@click.option(
+    "--history",
+    "commits",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Replay the last N commits to the hook, hunk by hunk.",
+)
 @click.option("--seed", type=int, default=1, show_default=True, help="Chooses those edits.")
 @click.option(
     "--only",
@@ -41,6 +49,7 @@ from relay.oracle.core import Core
 def bench(
     corpus: Path | None,
     mutate: int | None,
+    commits: int | None,
     seed: int,
     only: tuple[int, ...],
     confirm: bool,
@@ -58,6 +67,7 @@ def bench(
       relay bench --mutate 200
       relay bench --mutate 2000 --seed 7 --confirm --report report.json
       relay bench --mutate 2000 --seed 7 --only 412
+      relay bench --history 100
       relay bench --corpus corpus.json --report report.json
 
     \b
@@ -65,6 +75,16 @@ def bench(
       {"schema": 1, "cases": [{"name": "typo", "file": "cart/cart.go",
         "edits": [{"old": "Total(", "new": "Totl("}], "expect": {"build_red": true}}]}
     """
+    if commits:
+        if corpus or mutate:
+            raise click.UsageError("--history runs alone; leave out --corpus and --mutate")
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        if destination:
+            _save(destination, None)
+        replayed = history.replay(root, session_env(tags), commits, seed)
+        if destination:
+            _save(destination, replayed)
+        raise SystemExit(replayed["failed"])
     if corpus is None and mutate is None:
         raise click.UsageError("there is nothing to run; give --mutate N or --corpus FILE")
     if only and max(only) > (mutate or 0):

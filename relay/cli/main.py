@@ -57,15 +57,6 @@ class _Verbs(click.Group):
             verb.params.append(VERBOSE)
         return verb
 
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        is_hook = "hook" in args
-        try:
-            return super().parse_args(ctx, args)
-        except click.UsageError as error:
-            if is_hook:  # a host takes a usage error's 2 for a refusal of the write
-                raise click.ClickException(error.format_message()) from None
-            raise
-
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:

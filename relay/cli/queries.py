@@ -18,7 +18,6 @@ from relay.cli.common import root_option, session_options, text_or_json_option
 Command = Callable[..., None]
 
 _SHARED: Sequence[Callable[[Command], Command]] = (
-    click.argument("file", type=click.Path(readable=False)),
     click.option("--content-from", metavar="PATH|-", help="The file's new text; - is stdin."),
     click.option(
         "--edit", nargs=2, multiple=True, metavar="OLD NEW", help="Replace OLD, found once."
@@ -44,7 +43,8 @@ _PLACE = (
 
 def _query(name: str, *options: Callable[[Command], Command]) -> Callable[[Command], click.Command]:
     def decorate(function: Command) -> click.Command:
-        for option in reversed([*options, *_SHARED]):
+        file = click.argument("file", type=click.Path(readable=False), required=name != "validate")
+        for option in reversed([file, *options, *_SHARED]):
             function = option(function)
         return click.command(name)(function)
 
@@ -61,8 +61,11 @@ def _query(name: str, *options: Callable[[Command], Command]) -> Callable[[Comma
 def validate(**options: Any) -> None:
     """Judge a change before it is written. Exits 0 on pass, 1 on fail, 2 on unknown or an error.
 
+    With no FILE, or a folder, it lists what is broken there now.
+
     \b
     Examples:
+      relay validate
       relay validate cart/cart.go --content-from - < draft.go
       relay validate cart/cart.go --edit 'func Total(' 'func Sum('
       relay validate cart/cart.go --content-from new.go --with main.go=new_main.go

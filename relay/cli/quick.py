@@ -19,16 +19,16 @@ if TYPE_CHECKING:
     from relay.agents.inputs import Inputs
 
 _VERBS = ("validate", "scope", "complete", "type", "hook")
-_BEFORE_VERB = ("--root", "--tags")
+_WITH_VALUE = ("--root", "--tags", "--record")
 
 
 def verb_of(argv: Sequence[str]) -> str | None:
     """The verb, if it is one that a resident relay may run."""
     words = iter(argv)
     for word in words:
-        if word in _BEFORE_VERB:
+        if word in _WITH_VALUE:
             next(words, None)
-        elif word.partition("=")[0] not in (*_BEFORE_VERB, "-v", "--verbose"):
+        elif not word.startswith("-"):
             return word if word in _VERBS else None
     return None
 
@@ -36,23 +36,20 @@ def verb_of(argv: Sequence[str]) -> str | None:
 def run(argv: Sequence[str], inputs: Inputs) -> int | None:
     """The command's exit status, with its output written; None if it is still to be run."""
     verb = verb_of(argv)
-    if verb is None or "--help" in argv or "-h" in argv or not (sys.stdout and sys.stderr):
+    if verb is None or {"--help", "-h", "--version"} & {*argv} or not (sys.stdout and sys.stderr):
         return None
     root = _given_root(argv)
     request = {"kind": "command", "argv": list(argv), "on_terminal": sys.stdout.isatty()}
     if verb == "hook":
-        from relay.agents.hook import events
-        from relay.go import roots
+        from relay.agents.hook import events, marks, replies
 
         try:
             event = inputs.event = events.read(inputs.piped())
         except (events.EventError, OSError):
             return None
-        if not event.is_to_judge:
-            from relay.agents.hook import replies
-
-            return _finish(replies.without_judging(event, os.environ), b"", 0)
-        root = root or roots.project_of(event.go_writes[0].file)
+        root = marks.root_of(event, root, os.environ)
+        if not root and event.moment != "before":
+            return _finish(replies.reply(event, os.environ), b"", 0)
         request["event"] = event.pack()
     if "--no-daemon" in argv or not place.is_wanted(os.environ):
         return None

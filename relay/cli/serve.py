@@ -12,6 +12,7 @@ from typing import Any
 import click
 
 from relay.agents import frames, lines
+from relay.agents.hook import marks
 from relay.agents.mcp.roots import Roots
 from relay.agents.recording import recorded
 from relay.agents.usage.log import measure
@@ -22,9 +23,10 @@ from relay.oracle.core import Core
 
 
 @click.command()
+@click.option("--quiet-outside-go", is_flag=True, help="Offer no MCP tool outside a Go project.")
 @optional_root("the MCP host's roots, else .")
 @session_options
-def serve(root: Path | None) -> None:
+def serve(quiet_outside_go: bool, root: Path | None) -> None:
     """Answer on stdin and stdout, in MCP or TCG-PROTOCOL-GO.
 
     The first line decides: one with "jsonrpc" starts MCP, any other starts TCG.
@@ -51,7 +53,8 @@ def serve(root: Path | None) -> None:
             from relay.agents.mcp import server
 
             # An MCP server that cannot start stays up, so that each call can tell the model why.
-            server.serve(roots, env, incoming, out)
+            is_quiet = quiet_outside_go and not marks.project_at(str(roots.home))
+            server.serve(roots, env, incoming, out, is_quiet=is_quiet)
             return
         if not starting.ident:
             starting.start()

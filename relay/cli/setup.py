@@ -9,12 +9,18 @@ from pathlib import Path
 import click
 
 from relay.agents.hosts import files
-from relay.agents.hosts.merge import HOSTS, Wish
+from relay.agents.hosts.merge import Wish
+from relay.agents.hosts.table import HOSTS
 from relay.base.errors import RelayError
 from relay.cli import caller
 from relay.cli.common import root_option
 
-_OTHER_NAMES = {"claudecode": "claude", "code": "vscode", "copilot": "vscode"}
+_OTHER_NAMES = {
+    "claudecode": "claude",
+    "code": "vscode",
+    "copilotcli": "copilot",
+    "geminicli": "gemini",
+}
 
 
 class _HostName(click.Choice[str]):
@@ -25,38 +31,58 @@ class _HostName(click.Choice[str]):
 
 @click.command()
 @click.argument("host", type=_HostName(list(HOSTS), case_sensitive=False))
-@click.option("--write", is_flag=True, help="Merge it into the project's files, keeping the rest.")
+@click.option("--write", is_flag=True, help="Merge it into the host's files, keeping the rest.")
+@click.option("--user", "for_user", is_flag=True, help="For all your projects, not this one.")
+@click.option("--remove", is_flag=True, help="Take the relay out of those files.")
 @click.option(
     "--block/--no-block",
     default=None,
     help="Have the hook refuse a write that breaks the code [default: as it is, else advise].",
 )
+@click.option(
+    "--send-back/--no-send-back",
+    default=None,
+    help="Send back an agent that stops with new errors [default: as it is, else on].",
+)
 @click.option("--program", metavar="PATH", help="How the host finds relay [default: this one].")
 @root_option
-def setup(host: str, write: bool, block: bool | None, program: str | None, root: Path) -> None:
-    """Print or write a host's MCP and hook configuration.
-
-    The hosts are Claude Code, Codex, Cursor and VS Code.
+def setup(
+    host: str,
+    write: bool,
+    for_user: bool,
+    remove: bool,
+    block: bool | None,
+    send_back: bool | None,
+    program: str | None,
+    root: Path,
+) -> None:
+    """Print, write or remove a host's MCP and hook configuration.
 
     \b
     Examples:
       relay setup claude --write
-      relay setup codex --write --block
-      relay setup vscode
+      relay setup codex --write --user --block
+      relay setup gemini --remove
     """
     user = caller.current()
-    wish = Wish(program or _this_program(), insist=bool(program), block=block)
-    merges = HOSTS[host].files
-    if not write:
-        user.say("\n".join(f"# {name}\n{merge('', wish)}" for name, merge in merges.items()))
+    given = {"--block": block, "--no-send-back": None if send_back is None else not send_back}
+    flags = {flag: is_set for flag, is_set in given.items() if is_set is not None}
+    own = program or ("relay" if remove else _this_program())
+    wish = Wish(own, bool(program), flags, for_user=for_user, remove=remove)
+    merges = HOSTS[host].files(None if for_user else root, user.env)
+    names = {path: path if for_user else path.relative_to(root).as_posix() for path in merges}
+    if not (write or remove):
+        user.say("\n".join(f"# {names[path]}\n{merge('', wish)}" for path, merge in merges.items()))
         user.say("Nothing was written; --write merges this into those files.", err=True)
         return
-    plans = {name: files.plan(root / name, merge, wish) for name, merge in merges.items()}
-    for name, plan in plans.items():
+    plans = [files.plan(path, merge, wish) for path, merge in merges.items()]
+    for plan in plans:
         files.carry_out(plan)
-        user.say(f"{plan.outcome} {name}")
-    is_news = any(plan.outcome != "unchanged" for plan in plans.values())
-    if is_news and not program and wish.program != "relay":
+        user.say(f"{plan.outcome} {names[plan.path]}")
+    if remove:
+        return
+    is_news = any(plan.outcome != "unchanged" for plan in plans)
+    if is_news and not (program or for_user) and wish.program != "relay":
         user.say("New entries name relay by its path here; for a team, add --program relay.")
     user.say(f"{HOSTS[host].next_step} `relay doctor` checks the tools.")
 

@@ -3,11 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from relay.base.model import Change, Entry, Position, Scope, Skip, Verdict
+from relay.base.model import Change, Entry, Overlays, Position, Scope, Skip, Verdict
 from relay.discipline import advice, completion, scope
+from relay.discipline.check import check
 from relay.discipline.config import CONFIG_FILE
 from relay.discipline.project import Engine
 from relay.discipline.review import FAILURES, review_change, review_file
+from relay.go.paths import is_in
 from relay.go.tree import Tree
 from relay.oracle.advisor import Advisor
 
@@ -21,9 +23,21 @@ class Discipline(Advisor):
         self._engine.close()
 
     def review(self, change: Change) -> Verdict:
-        if not self._applies(change):
+        if not self._applies(change.after):
             return super().review(change)
         return review_change(self._engine.project, change)
+
+    def inspect(self, folder: str, overlays: Overlays) -> Verdict:
+        if not self._applies(overlays):
+            return super().inspect(folder, overlays)
+        try:
+            report = check(self._engine.project(overlays))
+        except FAILURES as error:
+            return Verdict(folder, skipped=[Skip("conform", str(error), vital=True)])
+        skipped = [Skip("conform", error, vital=True) for error in report.errors]
+        skipped += [Skip("conform", warning) for warning in report.warnings]
+        found = [finding for finding in report.findings if is_in(finding.file, folder)]
+        return Verdict(folder, skipped=skipped, findings=found)
 
     def advise(self, change: Change, verdict: Verdict) -> Sequence[str]:
         """How to fix the file's unbaselined findings, and its type errors at a seam."""
@@ -47,7 +61,7 @@ class Discipline(Advisor):
         return list(dict.fromkeys(hints))
 
     def rank(self, change: Change, position: Position, entries: Sequence[Entry]) -> Sequence[Entry]:
-        if not self._applies(change):
+        if not self._applies(change.after):
             return entries
         try:
             project = self._engine.project(change.after)
@@ -57,7 +71,7 @@ class Discipline(Advisor):
 
     def scope(self, change: Change) -> Scope:
         found, file = super().scope(change), change.file
-        if not self._applies(change):
+        if not self._applies(change.after):
             return found
         try:
             project = self._engine.project(change.after)
@@ -70,7 +84,7 @@ class Discipline(Advisor):
         except FAILURES as error:
             return replace(found, skipped=[Skip("conform", str(error))])
 
-    def _applies(self, change: Change) -> bool:
-        if CONFIG_FILE in change.after:
-            return change.after[CONFIG_FILE] is not None
+    def _applies(self, overlays: Overlays) -> bool:
+        if CONFIG_FILE in overlays:
+            return overlays[CONFIG_FILE] is not None
         return self.tree.paths.absolute(CONFIG_FILE).exists()

@@ -1,6 +1,8 @@
+import contextlib
+
 import pytest
 
-from tests.agents.user import User
+from tests.agents.user import Session, User
 
 
 @pytest.fixture
@@ -21,3 +23,9 @@ def warm_user(user):
 def toolless_user(shop):
     """Someone with neither go nor gopls."""
     return User.without_tools(shop)
+
+
+@pytest.fixture
+def session(relay_env, shop):
+    with contextlib.closing(Session(shop, relay_env(shop))) as made:
+        yield made

@@ -1,6 +1,27 @@
 """`relay doctor` with no Go tools. tests/live/agents has it with them."""
 
+import json
+import shutil
+import sysconfig
+
+import pytest
+
+from relay.agents.hosts import health
+from tests.agents.test_released import RELEASED
 from tests.support.scenarios import write_files
+
+
+@pytest.fixture(autouse=True)
+def _own_home(toolless_user, tmp_path):
+    for name in (
+        "XDG_CONFIG_HOME",
+        "CLAUDE_CONFIG_DIR",
+        "CODEX_HOME",
+        "COPILOT_HOME",
+        "GEMINI_CLI_HOME",
+    ):
+        toolless_user.env.pop(name, None)
+    toolless_user.env["HOME"] = str(tmp_path / "home")
 
 
 def examine(user, **variables):
@@ -50,10 +71,41 @@ def test_a_host_whose_relay_has_moved_and_the_recipe_that_repairs_it(toolless_us
     user = toolless_user
     user.run("setup", "cursor", "--write", "--program", "/gone/relay")
     state, detail = examine(user)["host"]
-    assert state == "fail" and ".cursor/hooks.json is gone" in detail
+    assert state == "fail" and ".cursor/hooks.json is not found" in detail
     user.run(*detail.partition("run: relay ")[2].split())
-    assert examine(user)["host"] == ("ok", "cursor has the server and the hook")
+    assert examine(user)["host"] == (
+        "ok",
+        "cursor: the server and the hook are set up for this project",
+    )
     (user.root / ".cursor/hooks.json").unlink()
     assert examine(user)["host"][0] == "warn"
     write_files(user.root, {".cursor/hooks.json": "{"})
     assert "line 1" in examine(user)["host"][1]
+
+
+def test_a_hook_that_its_host_will_not_run(toolless_user, tmp_path):
+    user = toolless_user
+    shutil.copytree(RELEASED / "hosts", user.root, dirs_exist_ok=True)
+
+    def remark(host, root=user.root):
+        (found,) = (f"{s} {d}" for s, d in health.remarks(root, user.env) if d.startswith(host))
+        return found
+
+    assert remark("claude").startswith("fail") and "is not found" in remark("claude")
+    user.env["PATH"] = sysconfig.get_path("scripts")
+    assert remark("claude").startswith("warn claude: there is an older entry")
+    for host in ("claude", "codex", "gemini"):
+        user.run("setup", host, "--write")
+    assert remark("claude").startswith("ok") and remark("gemini").startswith("ok")
+    assert "does not read the hook of" in remark("claude", user.root / "cart")
+    assert remark("codex").startswith("fail codex: Codex does not trust the hook on PreToolUse, ")
+    names = "session_start user_prompt_submit pre_tool_use post_tool_use stop"
+    keys = (json.dumps(f"{user.root}/.codex/hooks.json:{name}:0:0") for name in names.split())
+    settings = {
+        ".codex/config.toml": "".join(f'[hooks.state.{key}]\ntrusted_hash = "x"\n' for key in keys),
+        ".claude/settings.json": '{"disableAllHooks": true}',
+        ".gemini/settings.json": '{"hooksConfig": {"enabled": false}}',
+    }
+    write_files(tmp_path / "home", settings)
+    assert remark("codex").startswith("ok")
+    assert "turns hooks off" in remark("claude") and "turns hooks off" in remark("gemini")

@@ -43,7 +43,7 @@ def test_a_verbs_help_has_an_example(verb):
     ("program", "line", "offered"),
     [
         ("relay", "st", ["stats", "status", "stop"]),
-        ("relay", "setup c", ["claude", "codex", "cursor"]),
+        ("relay", "setup c", ["claude", "codex", "copilot", "cursor"]),
         ("relay", "--root nowhere hook --b", ["--block"]),
         ("go-ai-native-tcg", "validate a.go --format t", ["text"]),
     ],

@@ -52,6 +52,10 @@ def test_the_hook_says_the_same_whichever_tool_makes_the_edit(warm_user):
         user.event("replace_string_in_file", **camel),
         user.event("multi_replace_string_in_file", replacements=[camel]),
         user.patch(RENAMING),
+        user.patch(f"  {RENAMING}"),
+        user.event("Edit", path=path, old_str=old, new_str=new),
+        user.event("Write", path=path, file_text=text),
+        user.event("Edit") | {"tool_input": RENAMING},
     ]
     wanted = user.hook(user.edit(CART, *RENAME))
     assert BROKEN_CALLER in advice(wanted)
@@ -147,7 +151,7 @@ def test_an_edit_that_it_cannot_follow_is_named_to_the_model_alone(toolless_user
     [
         ("", [], "stdin is not JSON"),
         ("[1]", [], "not an object with tool_name"),
-        ('{"tool_name": "Write", "tool_input": 3}', [], "no object in tool_input"),
+        ('{"tool_name": "Write", "tool_input": 3}', [], "no object or patch in tool_input"),
         ('{"tool_name": "Edit", "tool_input": {}}', [], "names no file"),
         ("[" * 100_000, [], "nests too deeply"),
         (" " * (33 << 20), [], "over the limit of 32 MB"),
@@ -156,15 +160,17 @@ def test_an_edit_that_it_cannot_follow_is_named_to_the_model_alone(toolless_user
     ],
     ids=range(8),
 )
-def test_bad_input_exits_1_since_hosts_take_2_for_a_refusal(toolless_user, stdin, flags, cause):
+def test_bad_input_exits_0_since_hosts_take_another_status_for_a_refusal(
+    toolless_user, stdin, flags, cause
+):
     done = toolless_user.run("hook", *flags, stdin=stdin)
-    assert (done.returncode, done.stdout) == (1, "")
+    assert (done.returncode, done.stdout) == (0, "")
     assert cause in done.stderr and "Traceback" not in done.stderr
 
 
 def test_a_bad_option_before_the_verb_refuses_no_write_either(toolless_user):
     done = toolless_user.run("--block", "hook", stdin="{}")
-    assert done.returncode == 1 and "--block" in done.stderr
+    assert done.returncode == 0 and "--block" in done.stderr
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -70,7 +70,7 @@ BAD_LINES = [
     (b'{"proto":1,"id":3,"op":7}', 3, "request.op must be string, but is a number"),
     (b'{"proto":1,"id":3,"op":"rename"}', 3, "init, update, validate, scope, complete, type"),
     (b'{"proto":1,"id":4,"op":"validate","params":[]}', 4, "request.params"),
-    (b'{"proto":1,"id":4,"op":"validate"}', 4, "file"),
+    (b'{"proto":1,"id":4,"op":"scope"}', 4, "file"),
     (b'{"proto":1,"id":4,"op":"validate","params":{"file":3}}', 4, "params.file"),
     (b'{"proto":1,"id":4,"op":"update","params":{"file":"a.go"}}', 4, "content"),
     (nested(65), 5, "limit of 64"),

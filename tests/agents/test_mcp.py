@@ -3,7 +3,8 @@
 import json
 
 import anyio
-from mcp import Client, StdioServerParameters
+import pytest
+from mcp import Client, MCPError, StdioServerParameters, types
 
 from relay.agents import text
 from relay.agents.mcp import tools
@@ -14,12 +15,15 @@ CART = "cart/cart.go"
 CHECKOUT = "checkout/checkout.go"
 
 
-def converse(env, root, *calls):
+def converse(env, root, *calls, client="test"):
     """The list of tools, and the result of each (tool, arguments)."""
 
     async def run():
         arguments = [*RELAY[1:], "serve", "--root", str(root)]
-        async with Client(StdioServerParameters(command=RELAY[0], args=arguments, env=env)) as host:
+        server = StdioServerParameters(command=RELAY[0], args=arguments, env=env)
+        async with Client(
+            server, client_info=types.Implementation(name=client, version="1")
+        ) as host:
             listed = (await host.list_tools()).tools
             return listed, [await host.call_tool(*call) for call in calls]
 
@@ -72,16 +76,37 @@ def test_each_refusal_is_a_tool_error_that_says_why(shop):
         {"PATH": ""},
         shop,
         ("tcg_validate", {"file": CART, "language": "rust"}),
-        ("tcg_rename", {"file": CART}),
         ("tcg_type", {"file": CART, "position": 7}),
         ("tcg_validate", {"file": "../x.go", "content": ""}),
         ("tcg_validate", {"file": CART}),
         ("tcg_validate", {"file": "cart/_x.go", "content": "package cart\n"}),
     )
-    expected = ["Go only", "tcg_scope", "params.position", "outside", "gopls-missing", "unknown:"]
+    expected = ["Go only", "params.position", "outside", "gopls-missing", "unknown:"]
     for result, part in zip(results, expected, strict=True):
         assert result.is_error
         assert part in words(result)
+
+
+def test_an_unknown_tool_is_an_error_of_the_protocol(shop):
+    with pytest.raises(ExceptionGroup) as caught:
+        converse({"PATH": ""}, shop, ("tcg_rename", {"file": CART}))
+    assert caught.group_contains(MCPError, match="the tools are tcg_validate")
+    error = caught.value
+    while isinstance(error, ExceptionGroup):
+        (error,) = error.exceptions
+    assert error.code == -32602
+
+
+@pytest.mark.parametrize(
+    ("client", "is_error", "is_structured"),
+    [("test", True, True), ("claude-code", True, False), ("gemini-cli-mcp-client", False, True)],
+)
+def test_the_text_is_what_each_hosts_model_gets(shop, client, is_error, is_structured):
+    ignored = ("tcg_validate", {"file": "cart/_x.go", "content": "package cart\n"})
+    listed, (result,) = converse({"PATH": ""}, shop, ignored, client=client)
+    assert words(result).startswith("unknown:") and result.is_error is is_error
+    assert bool(result.structured_content) is bool(listed[0].output_schema) is is_structured
+    assert len(tools.INSTRUCTIONS) <= 250
 
 
 def test_a_bad_line_is_refused_and_the_next_is_served(shop):

@@ -7,7 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.scenarios import check_result, fingerprint, places, run_relay
+from relay import resident
+from tests.agents.test_mcp import converse
+from tests.agents.user import BROKEN_CALLER
+from tests.support.scenarios import check_result, fingerprint, places, run_relay, write_files
 
 REPOSITORY = Path(__file__).parents[2]
 CART = "cart/cart.go"
@@ -94,3 +97,25 @@ def test_the_demo_falls_back_on_its_transcript_and_says_so():
     source, story = demo({"PATH": ""})
     assert "replaying transcripts/" in source
     assert "checkout/checkout.go:17" in story
+
+
+def test_what_is_broken_now_on_every_door(warm_user):
+    user = warm_user
+    assert user.json("validate")["verdict"] == "pass"
+    write_files(user.root, {CART: user.read(CART).replace("func Total(", "func Sum(")})
+    whole = user.json("validate")
+    assert (whole["verdict"], places(check_result("validate", whole))) == (
+        "fail",
+        [f"{CHECKOUT}:17"],
+    )
+    assert [user.json("validate", name) for name in (".", "./...", "checkout")] == [whole] * 3
+    assert user.json("validate", "stock/...")["verdict"] == "pass"
+    shown = user.run("validate", "--format", "text")
+    assert shown.returncode == 1 and shown.stdout.startswith(f"fail: 1 error\n{BROKEN_CALLER}\n")
+    assert user.run("validate", CART, "--format", "text").stdout.startswith(
+        f"pass: no problems here, but other code does not build: {CHECKOUT}\n"
+    )
+    assert resident.call(user.root, "validate", {}, user.env) == whole
+    assert user.json("serve", stdin='{"proto":1,"op":"validate"}')["result"] == whole
+    _, (result,) = converse(user.env, user.root, ("tcg_validate", {}))
+    assert result.structured_content == whole

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import shutil
 import sys
 import tomllib
 from pathlib import Path
@@ -12,40 +13,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from relay.agents.hosts import jsonc
-from relay.agents.hosts.merge import HOSTS
+from relay.agents.hosts.merge import Wish
+from relay.agents.hosts.table import HOSTS
 from relay.cli.main import cli
+from tests.agents.test_released import RELEASED
 from tests.support.scenarios import fingerprint, write_files
 
 SETTINGS = ".claude/settings.json"
 SERVER = {"command": "relay", "args": ["serve"]}
-STDIO = {"type": "stdio", **SERVER}
-HANDLER = {"type": "command", "command": "relay hook", "timeout": 120}
+HANDLER = {"type": "command", "command": "relay hook; exit 0", "timeout": 120}
 CLAUDE_HOOK = {"matcher": "Write|Edit|MultiEdit", "hooks": [HANDLER]}
-CURSOR_HOOK = [{"matcher": "Write|Delete", **HANDLER}]
-
-FRESH = {
-    "claude": {
-        ".mcp.json": {"mcpServers": {"relay": STDIO}},
-        SETTINGS: {"hooks": {"PreToolUse": [CLAUDE_HOOK]}},
-    },
-    "codex": {
-        ".codex/config.toml": {"mcp_servers": {"relay": SERVER}},
-        ".codex/hooks.json": {
-            "hooks": {"PreToolUse": [{"matcher": "apply_patch", "hooks": [HANDLER]}]}
-        },
-    },
-    "cursor": {
-        ".cursor/mcp.json": {"mcpServers": {"relay": STDIO}},
-        ".cursor/hooks.json": {
-            "version": 1,
-            "hooks": {"preToolUse": CURSOR_HOOK, "postToolUse": CURSOR_HOOK},
-        },
-    },
-    "vscode": {
-        ".vscode/mcp.json": {"servers": {"relay": STDIO}},
-        ".github/hooks/relay.json": {"hooks": {"PreToolUse": [HANDLER]}},
-    },
-}
+CLAUDE_SERVERS = {"mcpServers": {"relay": {"type": "stdio", "alwaysLoad": True, **SERVER}}}
 
 
 @pytest.fixture
@@ -67,8 +45,15 @@ def load(path):
 
 
 def hook_commands(root):
-    groups = load(root / SETTINGS)["hooks"]["PreToolUse"]
-    return [handler["command"] for group in groups for handler in group["hooks"]]
+    """The one command of all five events, less its ending."""
+    groups = [group for each in load(root / SETTINGS)["hooks"].values() for group in each]
+    commands = [handler["command"] for group in groups for handler in group["hooks"]]
+    assert commands == commands[:1] * 5 and commands[0].endswith("; exit 0")
+    return [commands[0].removesuffix("; exit 0")]
+
+
+def contents(root):
+    return {p.relative_to(root).as_posix(): p.read_text() for p in root.rglob("*") if p.is_file()}
 
 
 def install_hook(root, command):
@@ -81,11 +66,57 @@ def test_it_prints_what_it_would_write_and_a_second_write_changes_nothing(setup,
     printed = setup(host).stdout
     assert not any(tmp_path.iterdir())
     setup(host, "--write")
-    assert {file: load(tmp_path / file) for file in FRESH[host]} == FRESH[host]
-    assert all(f"# {file}\n{(tmp_path / file).read_text()}" in printed for file in FRESH[host])
+    assert (
+        printed
+        == "\n".join(f"# {f}\n{contents(tmp_path)[f]}" for f in HOSTS[host].in_project) + "\n"
+    )
     before = fingerprint(tmp_path)
-    assert setup(host, "--write").stdout.count("unchanged") == 2
+    assert setup(host, "--write").stdout.count("unchanged") == len(HOSTS[host].in_project)
     assert fingerprint(tmp_path) == before
+    setup(host, "--remove")
+    assert contents(tmp_path) == {} and "removed" not in setup(host, "--remove").stdout
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_for_the_user_it_writes_in_the_home_folder_alone(setup, tmp_path, monkeypatch, host):
+    for name in (
+        "XDG_CONFIG_HOME",
+        "CLAUDE_CONFIG_DIR",
+        "CODEX_HOME",
+        "COPILOT_HOME",
+        "GEMINI_CLI_HOME",
+    ):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    setup(host, "--write", "--user")
+    written = contents(tmp_path)
+    assert [name[:5] for name in written] == ["home/"] * len(HOSTS[host].in_project)
+    assert ("--quiet-outside-go" in "".join(written.values())) is (host not in ("cursor", "vscode"))
+    setup(host, "--remove", "--user")
+    assert contents(tmp_path) == {}
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "cursor", "vscode"])
+def test_a_released_setup_is_upgraded_in_place(setup, tmp_path, host):
+    setup(host, "--write", *(["--block"] if host == "codex" else []))
+    fresh = {file: load(tmp_path / file) for file in HOSTS[host].in_project}
+    shutil.copytree(RELEASED / "hosts", tmp_path, dirs_exist_ok=True)
+    assert "updated" in setup(host, "--write", program=None).stdout
+    assert {file: load(tmp_path / file) for file in fresh} == fresh
+
+
+def test_the_plugin_is_claudes_setup_for_the_user():
+    plugin = load(Path(__file__).parents[2] / ".claude-plugin/plugin.json")
+    for merge in HOSTS["claude"].in_project.values():
+        assert json.loads(merge("", Wish("relay", for_user=True))).items() <= plugin.items()
+
+
+def test_the_plugin_for_opencode_keeps_its_flags(setup, tmp_path):
+    setup("opencode", "--write", "--block", program="/it's/relay")
+    setup("opencode", "--write", program="/it's/relay")
+    line = (tmp_path / ".opencode/plugins/relay.js").read_text().splitlines()[1]
+    wanted = {"program": "/it's/relay", "hook": ["hook", "--block"], "serve": ["serve"]}
+    assert json.loads(line.removeprefix("const relay = ")) == wanted
 
 
 @pytest.mark.parametrize(
@@ -96,7 +127,7 @@ def test_a_host_by_its_usual_name(setup, name, host):
 
 
 def test_an_unknown_host_is_told_the_known_ones(setup):
-    assert "'claude', 'codex', 'cursor', 'vscode'" in setup("emacs", status=2).stderr
+    assert "'claude', 'codex', 'copilot', 'gemini'" in setup("emacs", status=2).stderr
 
 
 def test_other_settings_and_hooks_are_kept(setup, tmp_path):
@@ -104,7 +135,9 @@ def test_other_settings_and_hooks_are_kept(setup, tmp_path):
     old = {"permissions": {"allow": ["Bash(go test:*)"]}, "hooks": {"PreToolUse": [lint]}}
     write_files(tmp_path, {SETTINGS: json.dumps(old)})
     setup("claude", "--write")
-    assert load(tmp_path / SETTINGS) == old | {"hooks": {"PreToolUse": [lint, CLAUDE_HOOK]}}
+    assert load(tmp_path / SETTINGS)["hooks"]["PreToolUse"] == [lint, CLAUDE_HOOK]
+    setup("claude", "--remove")
+    assert load(tmp_path / SETTINGS) == old
 
 
 COMMENTED = """\
@@ -137,6 +170,8 @@ def test_comments_commas_and_the_way_a_file_was_saved_are_kept(setup, tmp_path, 
     write_files(tmp_path, {".vscode/mcp.json": save(COMMENTED)})
     setup("vscode", "--write")
     assert (tmp_path / ".vscode/mcp.json").read_bytes() == save(MERGED)
+    setup("vscode", "--remove")
+    assert (tmp_path / ".vscode/mcp.json").read_bytes() == save(COMMENTED)
 
 
 @pytest.mark.parametrize(
@@ -145,7 +180,7 @@ def test_comments_commas_and_the_way_a_file_was_saved_are_kept(setup, tmp_path, 
 def test_a_file_with_no_servers_yet(setup, tmp_path, old):
     write_files(tmp_path, {".mcp.json": old})
     setup("claude", "--write")
-    assert jsonc.load((tmp_path / ".mcp.json").read_text()) == FRESH["claude"][".mcp.json"]
+    assert jsonc.load((tmp_path / ".mcp.json").read_text()) == CLAUDE_SERVERS
 
 
 @pytest.mark.parametrize(
@@ -164,9 +199,14 @@ def test_every_way_to_write_the_servers_in_toml(setup, tmp_path, old):
     setup("codex", "--write")
     text = (tmp_path / ".codex/config.toml").read_text("utf-8-sig")
     wanted = tomllib.loads(old.removeprefix("\ufeff"))
-    wanted.setdefault("mcp_servers", {})["relay"] = SERVER
-    assert tomllib.loads(text) == wanted
-    assert "# mine" in text
+    found = tomllib.loads(text)
+    assert found.pop("mcp_optional_startup_grace_ms") == 10000
+    server = found["mcp_servers"].pop("relay")
+    assert SERVER.items() <= server.items() and "GOFLAGS" in server["env_vars"]
+    assert found == {"mcp_servers": {}} | wanted and "# mine" in text
+    setup("codex", "--remove")
+    text = (tmp_path / ".codex/config.toml").read_text("utf-8-sig")
+    assert tomllib.loads(text) == wanted and "# mine" in text
 
 
 @pytest.mark.parametrize(
@@ -177,7 +217,7 @@ def test_every_way_to_write_the_servers_in_toml(setup, tmp_path, old):
         ("claude", SETTINGS, "[]", "does not hold a JSON object"),
         ("claude", SETTINGS, '{"hooks": {"PreToolUse": {}}}', "hooks.PreToolUse is not an array"),
         ("claude", SETTINGS, "[" * 100_000, "deeper than the limit of 64"),
-        ("claude", SETTINGS, " " * (2 << 20), "over the limit of 1 MB"),
+        ("claude", SETTINGS, " " * (9 << 20), "over the limit of 8 MB"),
         ("claude", ".mcp.json", '{"mcpServers": {"relay": {"url": "x"}}}', "another MCP server"),
         ("codex", ".codex/config.toml", "model = \n", "line 1"),
         ("codex", ".codex", "", ".codex is not a folder"),
@@ -198,7 +238,7 @@ def test_a_linked_private_file_stays_linked_and_private(setup, tmp_path):
     real.chmod(0o600)
     (tmp_path / ".mcp.json").symlink_to(real)
     setup("claude", "--write")
-    assert load(real) == FRESH["claude"][".mcp.json"]
+    assert load(real) == CLAUDE_SERVERS
     assert (tmp_path / ".mcp.json").is_symlink() and real.stat().st_mode & 0o777 == 0o600
 
 
@@ -206,8 +246,8 @@ def test_blocking_is_turned_on_kept_and_turned_off(setup, tmp_path):
     for flags, command in [(["--block"], "relay hook --block"), ([], "relay hook --block")]:
         setup("claude", "--write", *flags)
         assert hook_commands(tmp_path) == [command]
-    setup("claude", "--write", "--no-block")
-    assert hook_commands(tmp_path) == ["relay hook"]
+    setup("claude", "--write", "--no-block", "--no-send-back")
+    assert hook_commands(tmp_path) == ["relay hook --no-send-back"]
 
 
 @pytest.mark.parametrize(
@@ -234,7 +274,7 @@ def test_a_program_that_is_gone_is_replaced_and_its_settings_stay(setup, tmp_pat
     install_hook(tmp_path, "/gone/relay hook --block")
     setup("claude", "--write", program=None)
     found = load(tmp_path / ".mcp.json")["mcpServers"]["relay"]
-    assert found == entry | {"command": found["command"]}
+    assert found == entry | {"command": found["command"], "alwaysLoad": True}
     assert Path(found["command"]).parent == Path(sys.executable).parent.resolve()
     assert hook_commands(tmp_path) == [f"{shlex.quote(found['command'])} hook --block"]
 
@@ -243,7 +283,7 @@ def test_a_server_in_toml_gets_the_named_program_and_keeps_the_rest(setup, tmp_p
     old = '[mcp_servers.relay]\ncommand = "relay" # mine\nargs = ["serve", "--tags", "e2e"]\n'
     write_files(tmp_path, {".codex/config.toml": old})
     setup("codex", "--write", program="/new/relay")
-    assert (tmp_path / ".codex/config.toml").read_text() == old.replace('"relay"', '"/new/relay"')
+    assert old.replace('"relay"', '"/new/relay"') in (tmp_path / ".codex/config.toml").read_text()
 
 
 @pytest.mark.parametrize(("is_on_path", "is_venv"), [(True, False), (True, True), (False, False)])
@@ -279,3 +319,5 @@ _VALUES = st.recursive(
 def test_a_put_adds_its_value_and_changes_no_other(document, value, indent):
     text = jsonc.put(json.dumps(document, indent=indent), ["new", 0, "key"], value)
     assert json.loads(text) == jsonc.load(text) == document | {"new": [{"key": value}]}
+    for key, _ in json.loads(text).items():
+        assert json.loads(jsonc.drop(text, [key])).keys() == json.loads(text).keys() - {key}

@@ -3,7 +3,11 @@
 import json
 import os
 
-from tests.support.scenarios import run_relay
+from relay.agents.hook import events
+from relay.agents.hook.answer import answer, encode
+from relay.agents.resident.session import Seat, SharedSession
+from relay.agents.turn.moments import Wishes
+from tests.support.scenarios import run_relay, write_files
 
 CART = "cart/cart.go"
 CHECKOUT = "checkout/checkout.go"
@@ -59,6 +63,38 @@ class User:
 
     def patch(self, body):
         return self.event("apply_patch", command=f"*** Begin Patch\n{body}*** End Patch\n")
+
+
+class Session(User):
+    """A host's session whose hook runs in this process, so that gopls is asked in one order."""
+
+    def __init__(self, root, env):
+        super().__init__(root, env)
+        self.shared, self.is_warm_in_time = SharedSession(root), True
+
+    def close(self):
+        self.shared.close()
+
+    def reply(self, event, **wishes):
+        def later(job):
+            return self.is_warm_in_time and job(Seat(self.shared, self.env))
+
+        seat = Seat(self.shared, self.env, later=later)
+        read = events.read(json.dumps({"session_id": "s", "cwd": str(self.root)} | event).encode())
+        found = answer(read, None, Wishes(**wishes), lambda _, job: job(seat), self.env)
+        return json.loads(encode(read, found, self.env) or "{}")
+
+    def send(self, name, **fields):
+        return self.reply({"hook_event_name": name, **fields})
+
+    def change(self, *edits):
+        """What the model hears after a shell command that makes each (file, old, new)."""
+        for file, old, new in edits:
+            text = self.read(file) if old else ""
+            assert old in text
+            write_files(self.root, {file: text.replace(old, new)})
+        reply = self.send("PostToolUse", tool_name="Bash")
+        return reply["hookSpecificOutput"]["additionalContext"] if reply else ""
 
 
 def advice(reply):

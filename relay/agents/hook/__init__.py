@@ -1,4 +1,4 @@
-"""The pre-write hook: from a host's event to a query, and from the answer to the host's reply.
+"""The hook: from a host's event to an answer, and from that to the host's reply.
 
-`events`, `roots` and `replies` are on the quick path, so they import next to nothing.
+`events`, `marks` and `replies` are on the quick path, so they import next to nothing.
 """

@@ -1,8 +1,4 @@
-"""A host's event, read as the writes that it announces. Pure.
-
-Claude Code and Cursor spell a tool's input in snake case, VS Code in camel case; Codex, and VS Code
-with some models, send a patch.
-"""
+"""A host's event: the moment of the turn that it marks, and the writes that it announces. Pure."""
 
 from __future__ import annotations
 
@@ -15,11 +11,19 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_WHOLE = ("Write", "create_file")
-_REPLACING = ("Edit", "replace_string_in_file")
+_MOMENTS = {
+    "start": ("sessionstart", "userpromptsubmit", "beforesubmitprompt", "beforeagent"),
+    "before": ("pretooluse", "beforetool"),
+    "after": ("posttooluse", "posttoolusefailure", "posttoolbatch", "aftertool"),
+    "stop": ("stop", "afteragent"),
+}
+_READING = ("Read", "Grep", "Glob", "read_file", "grep_search", "file_search", "list_dir")
+_WRITING = (
+    *("Write", "create_file", "write_file", "write", "Delete"),
+    *("Edit", "replace_string_in_file", "replace", "edit"),
+    "insert_edit_into_file",  # a second model turns its input into the edit, after the hook has run
+)
 _SEVERAL = {"MultiEdit": "edits", "multi_replace_string_in_file": "replacements"}
-# A second model turns its input into the edit, after the hook has run.
-_SKETCHING = "insert_edit_into_file"
 _ADD, _UPDATE, _DELETE = "*** Add File:", "*** Update File:", "*** Delete File:"
 _MOVE, _END = "*** Move to:", "*** End Patch"
 
@@ -36,7 +40,7 @@ class Write:
         file: str,
         *,
         content: str | None = None,
-        edit: dict[str, Any] | None = None,
+        edit: tuple[str, str, bool] | None = None,
         hunks: list[str] | None = None,
         moved_from: str | None = None,
         delete: bool = False,
@@ -52,16 +56,40 @@ class Write:
 
 
 class Event:
+    """`moment` is start, before, after or stop; or empty, for an event of no interest."""
+
     def __init__(self, fields: dict[str, Any], cwd: str) -> None:
-        name = str(fields.get("hook_event_name") or fields.get("hookEventName") or "PreToolUse")
-        self.is_before = name.lower() == "pretooluse"
-        self.from_cursor = "cursor_version" in fields
-        self.tool = str(fields.get("tool_name", ""))
-        self.id = str(fields.get("tool_use_id", ""))
+        self.name = _text(fields, "hook_event_name", "hookEventName") or "PreToolUse"
+        self.moment = next((m for m, names in _MOMENTS.items() if self.name.lower() in names), "")
+        # Hosts read each other's settings, so only the event tells who sent it. Codex speaks as
+        # Claude Code does, VS Code as Copilot, and the plugin for opencode as Gemini.
+        self.dialect = (
+            "cursor"
+            if "cursor_version" in fields
+            else "gemini"
+            if self.name.startswith(("Before", "After"))
+            else "copilot"
+            if "timestamp" in fields
+            else "claude"
+        )
         roots = fields.get("workspace_roots")
         folder = fields.get("cwd") or (roots[0] if isinstance(roots, list) and roots else "")
-        self._folder = os.path.join(cwd, folder) if isinstance(folder, str) else cwd
-        self.writes = self._writes(fields.get("tool_input")) if self.is_before else []
+        self.folder = os.path.join(cwd, folder) if isinstance(folder, str) else cwd
+        self.session = _text(fields, "conversation_id", "session_id", "sessionId") or self.folder
+        given, call = fields.get("tool_input"), _text(fields, "tool_use_id")
+        # The same before a tool call and after it.
+        self.call = call or json.dumps(given, sort_keys=True)
+        self.hears_before = self.dialect == "claude" or (self.dialect == "copilot" and bool(call))
+        self.is_repeat = bool(fields.get("stop_hook_active") or fields.get("loop_count"))
+        calls = fields.get("tool_calls")
+        calls = calls if isinstance(calls, list) else [fields]
+        only_reads = all(isinstance(c, dict) and c.get("tool_name") in _READING for c in calls)
+        if only_reads or fields.get("status") in ("aborted", "error"):
+            self.moment = ""
+        tool = str(fields.get("tool_name", ""))
+        self.writes = self._writes(tool, given) if self.moment == "before" else []
+        if self.moment == "before" and not self.go_writes:
+            self.moment = ""
 
     def pack(self) -> dict[str, Any]:
         """As plain values, for the resident relay."""
@@ -77,46 +105,43 @@ class Event:
     def go_writes(self) -> list[Write]:
         return [write for write in self.writes if write.is_go]
 
-    @property
-    def is_to_judge(self) -> bool:
-        return bool(self.go_writes)
-
-    def _writes(self, given: Any) -> list[Write]:
-        if self.tool == "apply_patch":
-            text = _text(given, "command", "input") if isinstance(given, dict) else given
-            if not isinstance(text, str):
-                raise EventError("the apply_patch event has no patch in tool_input")
-            return self._patch(text)
-        if self.tool not in (*_WHOLE, *_REPLACING, *_SEVERAL, _SKETCHING, "Delete"):
+    def _writes(self, tool: str, given: Any) -> list[Write]:
+        if tool not in (*_WRITING, *_SEVERAL, "apply_patch"):
             return []
+        if isinstance(given, dict) and tool == "apply_patch":
+            given = _text(given, "command", "input", "patchText")
+        if isinstance(given, str):
+            return self._patch(given)
         if not isinstance(given, dict):
-            raise EventError(f"the {self.tool} event has no object in tool_input")
-        items = given.get(_SEVERAL.get(self.tool))
-        if isinstance(items, list) and all(isinstance(item, dict) for item in items):
-            return [self._write(given | item) for item in items]
-        return [self._write(given)]
+            raise EventError(f"the {tool} event has no object or patch in tool_input")
+        items = given.get(_SEVERAL.get(tool))
+        if not (isinstance(items, list) and all(isinstance(item, dict) for item in items)):
+            items = [] if given.get("command") == "view" else [{}]
+        return [self._write(tool, given | item) for item in items]
 
-    def _write(self, given: dict[str, Any]) -> Write:
+    def _write(self, tool: str, given: dict[str, Any]) -> Write:
         """With neither text nor edit where the input does not tell what will be written."""
         named = _text(given, "file_path", "filePath", "path")
         if not named:
-            raise EventError(f"the {self.tool} event names no file in tool_input")
-        file = self._path(named)
-        old, new = _text(given, "old_string", "oldString"), _text(given, "new_string", "newString")
+            raise EventError(f"the {tool} event names no file in tool_input")
+        old = _text(given, "old_string", "oldString", "old_str")
+        new = _text(given, "new_string", "newString", "new_str")
         if old and new is not None:
-            every = given.get("replace_all") in (True, "true")
-            return Write(file, edit={"old": old, "new": new, "all": every})
+            flags = (given.get(key) for key in ("replace_all", "replaceAll", "allow_multiple"))
+            return Write(
+                self._path(named), edit=(old, new, any(f in (True, "true") for f in flags))
+            )
         # To replace nothing is the way to create a file with an editing tool.
-        content = new if old == "" else _text(given, "content", "contents")
-        return Write(file, content=content, delete=self.tool == "Delete")
+        content = new if old == "" else _text(given, "content", "contents", "file_text")
+        return Write(self._path(named), content=content, delete=tool == "Delete")
 
     def _patch(self, patch: str) -> list[Write]:
         sections: list[tuple[str, str, list[str]]] = []
         for line in patch.replace("\r\n", "\n").split("\n"):
-            if line.rstrip() == _END:
+            if (bare := line.strip()) == _END:
                 break
-            if kind := next((k for k in (_ADD, _UPDATE, _DELETE) if line.startswith(k)), None):
-                sections.append((kind, self._path(line.removeprefix(kind).strip()), []))
+            if kind := next((k for k in (_ADD, _UPDATE, _DELETE) if bare.startswith(k)), None):
+                sections.append((kind, self._path(bare.removeprefix(kind).strip()), []))
             elif sections:
                 sections[-1][2].append(line)
         writes = []
@@ -136,7 +161,7 @@ class Event:
 
     def _path(self, named: str) -> str:
         try:
-            folder, name = os.path.split(os.path.join(self._folder, named))
+            folder, name = os.path.split(os.path.join(self.folder, named))
             return os.path.join(os.path.realpath(folder), name)
         except ValueError:
             raise EventError(f"{named[:200]!r} is not a usable path") from None

@@ -7,15 +7,21 @@ from relay.agents.hook import patches
 from relay.agents.hook.events import Write
 from relay.base import query
 from relay.base.errors import RelayError
+from relay.base.model import Overlays
 from relay.go.paths import Paths
 from relay.go.text import normalise
 from relay.oracle.change import apply_edit
 
 
-def query_for(writes: Sequence[Write], root: Path) -> query.Query | None:
-    """None where the writes change nothing. Raises `RelayError` where they cannot be followed."""
+def query_for(
+    writes: Sequence[Write], root: Path, earlier: Overlays | None = None
+) -> query.Query | None:
+    """None where the writes change nothing. Raises `RelayError` where they cannot be followed.
+
+    `earlier` is what other calls of the same batch write.
+    """
     paths = Paths(root)
-    texts: dict[str, str | None] = {}
+    texts = dict(earlier or {})
 
     def current(file: str) -> str | None:
         return texts[file] if file in texts else paths.read(file)
@@ -51,8 +57,7 @@ def _new_text(write: Write, old: str, file: str) -> str | None:
     if write.content is not None:
         return normalise(write.content)
     if write.edit:
-        edit = query.Edit(write.edit["old"], write.edit["new"], write.edit["all"])
-        return apply_edit(old, edit, file, "the text to replace")
+        return apply_edit(old, query.Edit(*write.edit), file, "the text to replace")
     if write.hunks is not None:
         return patches.apply(old, write.hunks, file)
     raise RelayError(

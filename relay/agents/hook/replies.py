@@ -1,16 +1,10 @@
-"""What each host understands on a hook's stdout. No reply ever grants a permission.
-
-Before a write, Cursor passes on a hook's words only with a refusal. So advice waits in a file until
-the event that follows the write.
-"""
+"""What each host understands on a hook's stdout. No reply ever grants a permission."""
 
 from __future__ import annotations
 
 import json
-import os
-import time
 
-from relay.agents.resident import place
+from relay.agents.hook import marks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,56 +12,43 @@ if TYPE_CHECKING:
 
     from relay.agents.hook.events import Event
 
-_NOTE = ".note"
-_NOTE_SECONDS = 86400
+
+def reply(
+    event: Event, env: Mapping[str, str], words: str = "", for_user: str = "", refuses: bool = False
+) -> bytes:
+    """`refuses` denies a write, or sends back an agent that wants to stop.
+
+    Some hosts pass on words before a write only with a refusal, so advice waits for the event after
+    it. Raises `OSError` if there is no place for it.
+    """
+    if event.moment == "after":
+        waiting = marks.find(event.session + event.call, env, take=True)
+        words = "\n".join(filter(None, (waiting, words)))
+    elif words and not (refuses or event.hears_before):
+        marks.leave(event.session + event.call, words, env)
+        words = ""
+    fields = _fields(event, words, refuses) if words else {}
+    if event.dialect == "cursor":
+        goes_on = event.name == "beforeSubmitPrompt"
+        return json.dumps({"continue": True} if goes_on else fields).encode() + b"\n"
+    fields |= {"systemMessage": for_user} if for_user else {}
+    return json.dumps(fields).encode() + b"\n" if fields else b""
 
 
-def without_judging(event: Event, env: Mapping[str, str]) -> bytes:
-    """The reply to an event that announces no write of Go."""
-    if event.from_cursor and not event.is_before:
-        try:
-            path = _note_path(event, env, create=False)
-            with open(path, "rb") as note:
-                reply = note.read()
-            os.unlink(path)
-            return reply
-        except OSError:
-            pass  # there was nothing to say
-    return silence(event)
-
-
-def silence(event: Event) -> bytes:
-    return b"{}\n" if event.from_cursor else b""
-
-
-def refusal(event: Event, reason: str) -> bytes:
-    if event.from_cursor:
-        return _encode({"permission": "deny", "user_message": reason, "agent_message": reason})
-    return _before_tool({"permissionDecision": "deny", "permissionDecisionReason": reason}, "")
-
-
-def advice(event: Event, for_model: str, for_user: str, env: Mapping[str, str]) -> bytes:
-    """Raises `OSError` if the advice has to wait and there is no place for it."""
-    if not event.from_cursor:
-        return _before_tool({"additionalContext": for_model}, for_user)
-    path = _note_path(event, env, create=True)
-    with os.scandir(os.path.dirname(path)) as entries:
-        for entry in entries:  # the notes on writes that never happened
-            if entry.name.endswith(_NOTE) and entry.stat().st_mtime < time.time() - _NOTE_SECONDS:
-                os.unlink(entry.path)
-    with open(path, "wb") as note:
-        note.write(_encode({"additional_context": for_model}))
-    return silence(event)
-
-
-def _before_tool(fields: dict[str, str], for_user: str) -> bytes:
-    reply = {"hookSpecificOutput": {"hookEventName": "PreToolUse", **fields}}
-    return _encode(reply | ({"systemMessage": for_user} if for_user else {}))
-
-
-def _note_path(event: Event, env: Mapping[str, str], *, create: bool) -> str:
-    return os.path.join(place.folder(env, create=create), place.short_name(event.id) + _NOTE)
-
-
-def _encode(reply: object) -> bytes:
-    return json.dumps(reply).encode() + b"\n"
+def _fields(event: Event, words: str, refuses: bool) -> dict[str, object]:
+    is_stop = event.moment == "stop"
+    if event.dialect == "cursor":
+        if refuses and not is_stop:
+            return {"permission": "deny", "user_message": words, "agent_message": words}
+        return {"followup_message" if is_stop else "additional_context": words}
+    said: dict[str, object] = {"additionalContext": words}
+    if refuses and event.dialect == "gemini":
+        return {"decision": "deny", "reason": words}
+    if is_stop:
+        said = {"decision": "block", "reason": words}
+    elif refuses:
+        said = {"permissionDecision": "deny", "permissionDecisionReason": words}
+    nested: dict[str, object] = {"hookSpecificOutput": {"hookEventName": event.name, **said}}
+    if event.dialect == "copilot":
+        return said | nested  # Copilot CLI reads the first form, and VS Code the second
+    return said if is_stop else nested

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import subprocess
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 PROGRAM = re.compile(r"(?:relay|go-ai-native-tcg)(?:\.exe)?")
@@ -13,7 +14,7 @@ _QUOTED = re.compile(r""""([^"]*)"|'([^']*)'|\\(\s)""")
 # After one of these, or an assignment, the shell itself looks for the program.
 _BEFORE_PROGRAM = re.compile(r"[;&|(]+|env|exec|nice|\w+=.*")
 _WITH_VALUE = ("--root", "--tags", "--record")
-_BLOCK = re.compile(r"\s+--block\b")
+_SUCCESS = re.compile(r"(;|\|\|)\s*(exit 0|true)\s*$")
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,18 @@ class HookCommand:
     def program(self) -> str:
         return _unquote(self.spelled)
 
-    def revised(self, program: str | None, block: bool | None) -> str:
-        """None keeps what it has."""
-        after = self.after
-        if block is not None and block != bool(_BLOCK.search(after)):
-            after = f" --block{after}" if block else _BLOCK.sub("", after)
+    @property
+    def whole(self) -> str:
+        return self.before + self.spelled + self.verb + self.after
+
+    def revised(self, program: str | None, flags: Mapping[str, bool]) -> str:
+        """None keeps its program. It ends in success even where that is missing, since some hosts
+        refuse the tool call on any other status."""
+        after = self.after if _SUCCESS.search(self.after) else f"{self.after.rstrip('; ')}; exit 0"
+        for flag, is_set in flags.items():
+            spelling = re.compile(rf"\s+{flag}\b")
+            if is_set != bool(spelling.search(after)):
+                after = f" {flag}{after}" if is_set else spelling.sub("", after)
         spelled = quote(program) if program and not self.is_launched else self.spelled
         return self.before + spelled + self.verb + after
 

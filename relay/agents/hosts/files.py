@@ -1,16 +1,19 @@
 """A host's configuration files on disk. Each keeps its encoding, line ends, mode and links."""
 
 import codecs
+import contextlib
 import shutil
 import tempfile
+import tomllib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
+from relay.agents.hosts import jsonc
 from relay.agents.hosts.merge import Merge, Wish
 from relay.base.errors import RelayError
 
-LARGEST_FILE = 1 << 20
+LARGEST_FILE = 8 << 20
 
 _MARKED = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
@@ -19,7 +22,7 @@ _MARKED = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 class Plan:
     path: Path
     data: bytes
-    outcome: str  # created, updated or unchanged
+    outcome: str  # created, updated, removed or unchanged
 
 
 def plan(path: Path, merge: Merge, wish: Wish) -> Plan:
@@ -32,8 +35,11 @@ def plan(path: Path, merge: Merge, wish: Wish) -> Plan:
         saved = (old or b"").decode(encoding, errors)
         text = saved.removeprefix("\ufeff").replace("\r\n", "\n")
         merged = merge(text, wish)
-        if old is not None and merged == text:
-            return Plan(path, old, "unchanged")
+        if merged == text:
+            return Plan(path, old or b"", "unchanged")
+        if not merged.strip() and not path.is_symlink():
+            return Plan(path, b"", "removed")
+        merged = merged or ("{}\n" if path.suffix == ".json" else "")
         mark = "\ufeff" if saved.startswith("\ufeff") else ""
         merged = merged.replace("\n", "\r\n" if "\r\n" in saved else "\n")
         data = (mark + merged).encode(encoding, errors)
@@ -52,6 +58,9 @@ def carry_out(planned: Plan) -> None:
     if planned.outcome == "unchanged":
         return
     try:
+        if planned.outcome == "removed":
+            planned.path.unlink()
+            return
         target = planned.path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".relay-") as scratch:
@@ -66,11 +75,20 @@ def carry_out(planned: Plan) -> None:
         ) from None
 
 
-def state(path: Path, merge: Merge) -> Literal["absent", "works", "broken"]:
-    """Whether the relay is in a file, and whether the program named there still exists."""
-    if plan(path, merge, Wish("relay", repair=False)).outcome != "unchanged":
-        return "absent"
-    return "works" if plan(path, merge, Wish("relay")).outcome == "unchanged" else "broken"
+def setting(path: Path, *keys: str) -> Any:
+    """What a file holds under these keys; None if nothing, or if it cannot be read."""
+    found: list[Any] = []
+
+    def note(text: str, _: Wish) -> str:
+        found.append(tomllib.loads(text) if path.suffix == ".toml" else jsonc.load(text))
+        return text
+
+    with contextlib.suppress(RelayError, RecursionError):
+        plan(path, note, Wish(""))
+    value = found[0] if found and isinstance(found[0], dict) else None
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
 
 
 def _read(path: Path) -> bytes | None:
@@ -81,5 +99,5 @@ def _read(path: Path) -> bytes | None:
     if not path.is_file():
         raise ValueError("it is not a regular file")
     if path.stat().st_size > LARGEST_FILE:
-        raise ValueError("it is over the limit of 1 MB")
+        raise ValueError("it is over the limit of 8 MB")
     return path.read_bytes()

@@ -26,6 +26,9 @@ class _Node:
     # Of an object or array: where its last value ends, and where the comma after that does.
     last_end: int | None = None
     comma_end: int | None = None
+    # Of a member: where its name starts, and where the comma after it does.
+    name_start: int = 0
+    comma: int | None = None
 
 
 def load(text: str) -> Any:
@@ -58,6 +61,26 @@ def put(text: str, place: Place, value: Any) -> str:
     return f"{head}{member}\n{margin}{tail}"
 
 
+def drop(text: str, place: Place) -> str:
+    """The text without the member at `place`, its comma and the blanks before it."""
+    holder = _parse(text)
+    for step in place[:-1]:
+        holder = holder.children[step]
+    node, members = holder.children[place[-1]], list(holder.children.values())
+    head = text[: node.name_start].rstrip(" \t")
+    bare = head.rstrip()
+    head = head if "//" in bare.rpartition("\n")[2] else bare  # a line comment needs its line end
+    if node.comma is not None:
+        return head + text[node.end : node.comma] + text[node.comma + 1 :]
+    if members[1:] and (comma := members[-2].comma) is not None:
+        head = head[:comma] + head[comma + 1 :]
+    return head + text[node.end :]
+
+
+def has_comments(text: str) -> bool:
+    return any(found[1] and found[1].strip() for found in _TOKEN.finditer(text))
+
+
 def _parse(text: str) -> _Node:
     tokens = _tokens(text)
 
@@ -81,6 +104,7 @@ def _parse(text: str) -> _Node:
         token = next(tokens)
         while token[0] != _CLOSERS[word]:
             key: str | int = len(node.children)
+            name_start = token[1]
             if word == "{":
                 if token[0][:1] != '"':
                     raise fault(token, "a name in double quotes")
@@ -89,9 +113,9 @@ def _parse(text: str) -> _Node:
                     raise fault(token, "a colon")
                 token = next(tokens)
             child = node.children[key] = node_at(token, depth + 1)
-            node.last_end, node.comma_end = child.end, None
+            child.name_start, node.last_end, node.comma_end = name_start, child.end, None
             if (token := next(tokens))[0] == ",":
-                node.comma_end, token = token[1] + 1, next(tokens)
+                child.comma, node.comma_end, token = token[1], token[1] + 1, next(tokens)
             elif token[0] != _CLOSERS[word]:
                 raise fault(token, f"a comma or {_CLOSERS[word]}")
         values = {key: child.value for key, child in node.children.items()}

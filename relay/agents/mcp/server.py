@@ -28,29 +28,38 @@ from replay.uris import from_uri
 Call = Callable[[str, Mapping[str, Any], Cancel], Result]
 
 _ROOTS_SECONDS = 5.0
+# It shows the model a result's structured content in place of the short text.
+_HIDES_TEXT = "claude-code"
+# On `isError` it repeats the call's arguments to the model, a whole file among them.
+_ECHOES_ERRORS = "gemini-cli-mcp-client"
 
 
-def serve(roots: Roots, env: Mapping[str, str], lines: Iterator[bytes], out: IO[bytes]) -> None:
-    """Serve the four tools until the end of input."""
+def serve(
+    roots: Roots, env: Mapping[str, str], lines: Iterator[bytes], out: IO[bytes], *, is_quiet: bool
+) -> None:
+    """Serve the four tools until the end of input. A quiet server offers the model nothing."""
     host = _Host(roots)
 
     def call(op: str, params: Mapping[str, Any], cancel: Cancel) -> Result:
         return measure(lambda query: roots.call(query, cancel), op, params, "mcp", env)
 
-    async def list_tools(*_: object) -> types.ListToolsResult:
-        return types.ListToolsResult(
-            tools=[types.Tool.model_validate(tools.describe(name)) for name in tools.TOOLS]
-        )
+    async def list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
+        lean = {"outputSchema": None} if _client(context) == _HIDES_TEXT else {}
+        listed = [] if is_quiet else [tools.describe(name) | lean for name in tools.TOOLS]
+        return types.ListToolsResult(tools=list(map(types.Tool.model_validate, listed)))
 
     async def call_tool(
         context: ServerRequestContext[Any], request: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
+        if request.name not in tools.TOOLS:
+            known = f"unknown tool {request.name[:80]!r}; the tools are {', '.join(tools.TOOLS)}"
+            raise MCPError(types.INVALID_PARAMS, known)
         if question := await host.before_call(context, request):
             return question
         cancel = Cancel()
         try:
             return await anyio.to_thread.run_sync(
-                _answer, call, request, cancel, abandon_on_cancel=True
+                _answer, call, request, _client(context), cancel, abandon_on_cancel=True
             )
         finally:
             cancel.request()  # frees the thread if the host gave up first
@@ -58,7 +67,7 @@ def serve(roots: Roots, env: Mapping[str, str], lines: Iterator[bytes], out: IO[
     server = Server(
         "relay",
         version=version("gopls-relay"),
-        instructions=tools.INSTRUCTIONS,
+        instructions=None if is_quiet else tools.INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
@@ -120,14 +129,9 @@ class _Host:
 
 
 def _answer(
-    call: Call, request: types.CallToolRequestParams, cancel: Cancel
+    call: Call, request: types.CallToolRequestParams, client: str, cancel: Cancel
 ) -> types.CallToolResult:
     try:
-        if request.name not in tools.TOOLS:
-            known = ", ".join(tools.TOOLS)
-            raise RelayError(
-                "protocol", f"unknown tool {request.name[:80]!r}; the tools are {known}"
-            )
         op, params = tools.TOOLS[request.name], tools.params_of(request.arguments or {})
         result = call(op, params, cancel)
     except CancelledError:
@@ -136,9 +140,14 @@ def _answer(
         return types.CallToolResult(content=[_text(str(explain(error)))], is_error=True)
     return types.CallToolResult(
         content=[_text(text.render(result))],
-        structured_content=tools.shortened(to_json(result)),
-        is_error=text.exit_code(result) != 0,
+        structured_content=None if client == _HIDES_TEXT else tools.shortened(to_json(result)),
+        is_error=text.exit_code(result) != 0 and client != _ECHOES_ERRORS,
     )
+
+
+def _client(context: ServerRequestContext[Any]) -> str:
+    hello = context.session.client_params
+    return hello.client_info.name if hello else ""
 
 
 def _text(words: str) -> types.TextContent:

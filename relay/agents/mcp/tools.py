@@ -8,12 +8,11 @@ from relay.base.errors import RelayError
 
 TOOLS = {f"tcg_{op}": op for op in ("validate", "scope", "complete", "type")}
 
+# Codex shows the model about 250 characters of this.
 INSTRUCTIONS = """\
-Before you write or edit a Go file, call tcg_validate with the new content, or with edits. \
-Put the other files of the same change in `with`. Write only on "pass": "fail" lists what to fix, \
-broken callers too, and "unknown" says what could not be checked.
-Unsure of a name? tcg_complete lists what fits after a snippet, tcg_type gives a signature, and \
-tcg_scope lists a package's names. None of them writes anything."""
+tcg_validate checks a Go edit before you write it, with the callers that it breaks; put the \
+change's other files in `with`. With no file it lists what is broken now. Unsure of a name? Ask \
+tcg_complete, tcg_type or tcg_scope."""
 
 _LONGEST_LIST = 50
 
@@ -35,7 +34,7 @@ def describe(name: str) -> dict[str, Any]:
         "inputSchema": {
             "type": "object",
             "properties": properties | {"language": {"type": "string"}},
-            "required": params["required"],
+            "required": params.get("required", []),
         },
         "outputSchema": {
             "type": "object",

@@ -22,14 +22,17 @@ runpy.run_module(sys.argv.pop(2), run_name="__main__")"""
 
 
 @contextlib.contextmanager
-def locked(socket: str) -> Iterator[None]:
-    """Held while a socket is put in place or taken away."""
-    folder = os.open(Path(socket).parent, os.O_RDONLY)
+def locked(path: Path) -> Iterator[None]:
+    """A lock among processes and threads, on a file or a folder."""
+    if not path.is_dir():
+        path.touch()
+    opened = os.open(path, os.O_RDONLY)
     try:
-        fcntl.flock(folder, fcntl.LOCK_EX)
+        if sys.platform != "win32":
+            fcntl.flock(opened, fcntl.LOCK_EX)
         yield
     finally:
-        os.close(folder)
+        os.close(opened)
 
 
 def start(program: str, root: str, socket: str, env: Mapping[str, str]) -> _socket.socket | None:
@@ -38,7 +41,7 @@ def start(program: str, root: str, socket: str, env: Mapping[str, str]) -> _sock
     `program` is a module that passes `sys.argv[2:]` to `server.main`.
     The starter listens and hands the socket over, so clients queue on it while the process loads.
     """
-    with locked(socket):
+    with locked(Path(socket).parent):
         if link := client.connect(socket):
             return link
         Path(socket).unlink(missing_ok=True)

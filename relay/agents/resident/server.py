@@ -87,7 +87,7 @@ class _Server:
 
     def _withdraw(self) -> None:
         """Take the socket away, unless a successor's is already in its place."""
-        with contextlib.suppress(OSError), launch.locked(str(self._path)):
+        with contextlib.suppress(OSError), launch.locked(self._path.parent):
             if self._owns_socket():
                 self._path.unlink()
                 log = Path(place.log_path(str(self._path)))

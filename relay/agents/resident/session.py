@@ -1,6 +1,7 @@
 """The one session that a resident relay's clients share."""
 
 import contextlib
+import os
 import threading
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
@@ -48,6 +49,22 @@ class SharedSession:
             finally:
                 self.queries += 1
 
+    def is_quiet_since(self, mark: object) -> tuple[bool, object]:
+        """Whether no input of the build has changed since a call returned `mark`, and the next one.
+        False where it cannot tell at once."""
+        if not self._turn.acquire(blocking=False):
+            return False, None
+        try:
+            if self._oracle is None:
+                return False, None
+            since = mark[1] if isinstance(mark, tuple) and mark[0] == os.getpid() else 0
+            files, now = self._oracle.changes_since(since)
+            return files == [], (os.getpid(), now)
+        except RelayError:
+            return False, None
+        finally:
+            self._turn.release()
+
     def close(self) -> None:
         if self._oracle:
             self._oracle.close()
@@ -75,6 +92,8 @@ class Seat:
     session: SharedSession
     env: Mapping[str, str]
     cancel: Cancel = field(default_factory=Cancel)
+    # Takes a job to be done after the answer, if the session outlives that.
+    later: Callable[["Job[None]"], object] = lambda _: None
 
     def call(self, query: Query) -> Result:
         return self.session.call(query, self.env, self.cancel)

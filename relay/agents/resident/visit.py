@@ -74,7 +74,7 @@ class Visit:
         if not self._attendant.ident:
             self._attendant.start()
         try:
-            return job(Seat(self._session, self.env, self._cancel))
+            return job(Seat(self._session, self.env, self._cancel, self._later))
         except RelayError:
             raise
         except CancelledError:
@@ -83,6 +83,9 @@ class Visit:
             # If the fault recurs in the client's own process, its user gets the traceback.
             traceback.print_exc()
             raise Declined from None
+
+    def _later(self, job: Job[None]) -> None:
+        threading.Thread(target=job, args=[Seat(self._session, self.env)], daemon=True).start()
 
     def _attend(self) -> None:
         """Tell the client that its query goes on, and cancel it when the client hangs up."""

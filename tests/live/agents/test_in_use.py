@@ -1,6 +1,5 @@
 """The resident relay, the hook, setup and doctor, with the real go and gopls."""
 
-import json
 import os
 import select
 import signal
@@ -10,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from relay.agents.hosts.merge import HOSTS
 from relay.agents.resident import control
 from tests.agents.user import BROKEN_CALLER, CART, CHECKOUT, HARMLESS, RENAME, User, advice
 from tests.support.scenarios import RELAY, fingerprint, write_files
@@ -78,26 +76,6 @@ def test_the_hook_judges_go_mod_and_the_deletion_of_a_package(user):
         user.hook(user.edit("go.mod", "example.com/shop", "example.com/x"))
     )
     assert fingerprint(user.root) == before
-
-
-def commands_in(value):
-    if isinstance(value, dict):
-        yield from [value["command"]] if "command" in value else commands_in(list(value.values()))
-    elif isinstance(value, list):
-        for item in value:
-            yield from commands_in(item)
-
-
-def test_the_hook_that_setup_writes_runs_as_it_stands(warm_user):
-    user = warm_user
-    for name, host in HOSTS.items():
-        user.run("setup", name, "--write", "--block")
-        command, *_ = commands_in(json.loads(user.read(list(host.files)[-1])))
-        event = json.dumps(user.edit(CART, *RENAME))
-        done = subprocess.run(
-            command, shell=True, input=event, env=user.env, capture_output=True, text=True
-        )
-        assert '"deny"' in done.stdout and BROKEN_CALLER in done.stdout, done.stderr
 
 
 def troubles(user, **variables):

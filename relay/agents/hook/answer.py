@@ -1,0 +1,81 @@
+"""The answer to an event: from its session's turn, or, where it has none, from the write alone."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from operator import methodcaller
+from pathlib import Path
+from typing import Any
+
+from relay.agents.hook import marks, replies, report
+from relay.agents.hook.events import Event, Write
+from relay.agents.hook.queries import query_for
+from relay.agents.hook.report import Answer, Report
+from relay.agents.lines import explain
+from relay.agents.resident.session import Job
+from relay.agents.turn import moments
+from relay.go import roots
+
+Run = Callable[[Path, Job[Any]], Any]
+
+_WRITE = "this write goes ahead"
+
+
+def answer(
+    event: Event, given: Path | None, wishes: moments.Wishes, run: Run, env: Mapping[str, str]
+) -> Answer:
+    root = marks.root_of(event, str(given) if given else None, env)
+    projects, homeless = _by_project(event, given)
+    if root and (event.moment != "before" or _is_in_turn(event, list(projects), env)):
+        try:
+            found: Answer | None = run(Path(root), partial(moments.take, event, wishes))
+        except Exception as failure:
+            what = "this turn ends" if event.moment == "stop" else "the code is"
+            return Answer([report.unanswered(what, explain(failure).detail, outage=True)])
+        if found:
+            return found
+    others = [write for write in event.writes if not write.is_go]
+    reports = [
+        *homeless,
+        *(each for p, writes in projects.items() for each in _judge(writes + others, p, run)),
+    ]
+    if not any(each.kind == "errors" for each in reports):
+        return Answer(reports)
+    if wishes.block:
+        closing = "Nothing was written. Correct the edit, or order the steps so each compiles."
+        return Answer(reports, closing, refuses=True)
+    return Answer(
+        reports, "The write was not stopped. Fix these unless your next edits already do."
+    )
+
+
+def encode(event: Event, found: Answer, env: Mapping[str, str]) -> bytes:
+    # Words for the model would be a refusal at the stop, and are of no use at the start.
+    is_heard = found.refuses or event.moment in ("before", "after")
+    words = found.for_model if is_heard else ""
+    return replies.reply(event, env, words, found.for_user, found.refuses)
+
+
+def _is_in_turn(event: Event, projects: list[Path], env: Mapping[str, str]) -> bool:
+    return list(map(str, projects)) == [marks.find(event.session, env)]
+
+
+def _by_project(event: Event, given: Path | None) -> tuple[dict[Path, list[Write]], list[Report]]:
+    projects: dict[Path, list[Write]] = {}
+    homeless = []
+    for write in event.go_writes:
+        if found := given or roots.project_of(write.file):
+            if not roots.is_test_data(write.file, str(found)):
+                projects.setdefault(Path(found), []).append(write)
+        elif write.file.endswith(".go") and not write.delete:
+            reason = f"there is no go.mod above {write.file}; run `go mod init` in its project"
+            homeless.append(report.unanswered(_WRITE, reason, outage=False))
+    return projects, homeless
+
+
+def _judge(writes: list[Write], project: Path, run: Run) -> Iterator[Report]:
+    query = None  # until there is one, a failure is the edit's and no outage
+    try:
+        if query := query_for(writes, project):
+            yield from report.judged(run(project, methodcaller("ask", "validate", query, "hook")))
+    except Exception as failure:
+        yield report.unanswered(_WRITE, explain(failure).detail, outage=bool(query))

@@ -1,0 +1,38 @@
+// Written by `relay setup opencode`, which keeps the next line and replaces the rest.
+const relay = {"program": "relay", "hook": ["hook"], "serve": ["serve"]}
+
+import { execFile } from "node:child_process"
+
+const WRITING = ["write", "edit", "apply_patch"]
+
+export const Relay = async ({ directory }) => {
+  // Events take the form of Gemini CLI's. Whatever goes wrong, the tool call goes ahead.
+  const send = (name, session, fields = {}, flags = []) =>
+    new Promise((resolve) => {
+      const options = { cwd: directory, timeout: 120000 }
+      const child = execFile(relay.program, [...relay.hook, ...flags], options, (_, out) => resolve(out))
+      child.stdin.on("error", () => {})
+      child.stdin.end(JSON.stringify({ hook_event_name: name, session_id: session, cwd: directory, ...fields }))
+    }).then(JSON.parse).catch(() => ({}))
+  const call = (input, args) => ({ tool_name: input.tool, tool_use_id: input.callID, tool_input: args })
+
+  return {
+    config: async (config) => {
+      config.mcp = { relay: { type: "local", command: [relay.program, ...relay.serve] }, ...config.mcp }
+    },
+    "chat.message": (input) => send("BeforeAgent", input.sessionID),
+    "tool.execute.before": async (input, output) => {
+      if (!WRITING.includes(input.tool)) return
+      const reply = await send("BeforeTool", input.sessionID, call(input, output.args))
+      if (reply.decision === "deny") throw new Error(reply.reason)
+    },
+    "tool.execute.after": async (input, output) => {
+      if (![...WRITING, "bash"].includes(input.tool)) return
+      const reply = await send("AfterTool", input.sessionID, call(input, input.args))
+      if (reply.hookSpecificOutput) output.output += `\n\n${reply.hookSpecificOutput.additionalContext}`
+    },
+    event: async ({ event }) => {
+      if (event.type === "session.idle") await send("AfterAgent", event.properties.sessionID, {}, ["--no-send-back"])
+    },
+  }
+}

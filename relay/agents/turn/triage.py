@@ -1,0 +1,131 @@
+"""Which errors are the turn's own, and when to speak of each. Pure."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from relay.base.model import Diagnostic
+from relay.go.paths import folder_of
+
+# now: no next edit is likely to cure it. caller: an edit broke it from afar. The others are held
+# back while the agent stays in the file, in the package, or at work.
+When = Literal["now", "caller", "file", "package", "turn"]
+Key = tuple[str, str, str, str, int]
+
+_UNUSED = ("UnusedImport", "UnusedVar", "UnusedLabel", "MissingReturn")
+_HALF_MOVED = ("DuplicateDecl", "DuplicateMethod", "MissingMain", "MismatchedPkgName")
+_MEMBERS = ("MissingFieldOrMethod", "MissingLitField", "UndeclaredImportedName")
+_SIGNATURES = ("WrongArgCount", "WrongAssignCount")
+_PLACE = re.compile(r"(?<=\.go):\d+(:\d+)?")
+# The package of the type or name that lacks a member, in the type checker's words.
+_OWNER = re.compile(r'(?:^undefined: |\btype [*\[\]]*(?:"[^"]*?)?)(\w+)"?\.')
+
+
+@dataclass
+class Memory:
+    """What the model has been told, and what it has not."""
+
+    notes: set[Hashable] = field(default_factory=set)  # which outlast the turn
+    when: dict[Key, When] = field(default_factory=dict)
+    told: set[Key] = field(default_factory=set)
+    listed: set[Key] = field(default_factory=set)  # counted in a list, but past its end
+    refused: set[Key] = field(default_factory=set)
+    # The errors of each stop that was refused.
+    stops: list[set[Key]] = field(default_factory=list)
+
+    def is_first(self, note: Hashable) -> bool:
+        is_first = note not in self.notes
+        self.notes.add(note)
+        return is_first
+
+
+def keyed(problems: Iterable[Diagnostic]) -> dict[Key, Diagnostic]:
+    """Each under a name that it keeps when its line moves."""
+    counts, found = Counter[Hashable](), {}
+    for d in problems:
+        likeness = (d.file, d.code, _words(d), d.source_line.strip())
+        counts[likeness] += 1
+        found[*likeness, counts[likeness]] = d
+    return found
+
+
+def new_since(
+    old: Sequence[Diagnostic], now: Sequence[Diagnostic], was_there: Callable[[Diagnostic], bool]
+) -> list[Diagnostic]:
+    """Less each that an old one accounts for, though its file, words or line have changed.
+
+    A syntax error hides the other errors of its package, and a workspace that does not load hides
+    all. Those count as old where their line `was_there`.
+    """
+    likenesses: list[Callable[[Diagnostic], Hashable]] = [
+        lambda d: (d.file, _words(d), d.source_line.strip()),
+        lambda d: (d.code, _words(d), d.source_line.strip()),
+        lambda d: (d.file, d.code, d.source_line.strip()),
+        lambda d: (d.file, _words(d)),
+    ]
+    new, spare = list(now), list(old)
+    for likeness in likenesses:
+        pairs = Counter(map(likeness, new)) & Counter(map(likeness, spare))
+        new, spare = _less(new, pairs.copy(), likeness), _less(spare, pairs, likeness)
+    hidden = {folder_of(d.file) for d in old if d.is_syntax}
+    everywhere = any(d.source == "workspace" for d in old)
+    return [d for d in new if not ((everywhere or folder_of(d.file) in hidden) and was_there(d))]
+
+
+def when_to_speak(d: Diagnostic, *, is_written: bool, packages: Collection[str]) -> When:
+    """`is_written`: the edit wrote its line. `packages`: the names of the project's own."""
+    if d.is_syntax or d.source in ("discipline", "workspace"):
+        return "now"
+    if d.code in _UNUSED:
+        return "file"
+    if d.code in _HALF_MOVED:
+        return "package"
+    if not is_written:
+        return "caller"
+    if d.code == "UndeclaredName":
+        return "package"
+    if d.code == "BrokenImport" or (d.code == "UndeclaredImportedName" and _is_own(d, packages)):
+        return "turn"
+    return "now"
+
+
+def may_await_a_declaration(d: Diagnostic, packages: Collection[str]) -> bool:
+    """Whether it is what the first half of a rename, or of a new signature, looks like."""
+    return d.code in _SIGNATURES or (d.code in _MEMBERS and _is_own(d, packages))
+
+
+def due(memory: Memory, errors: Mapping[Key, Diagnostic], edited: Collection[str]) -> list[Key]:
+    """Those not yet told whose time has come, now that the agent has edited these files."""
+    folders = set(map(folder_of, edited))
+
+    def is_held(key: Key) -> bool:
+        when, file = memory.when[key], errors[key].file
+        if when == "file":
+            return not edited or file in edited
+        return when == "turn" or (when == "package" and (not edited or folder_of(file) in folders))
+
+    return [key for key in errors if key not in memory.told and not is_held(key)]
+
+
+def _is_own(d: Diagnostic, packages: Collection[str]) -> bool:
+    owner = _OWNER.search(d.message)
+    return not owner or owner[1] in packages
+
+
+def _words(d: Diagnostic) -> str:
+    return _PLACE.sub("", d.message)
+
+
+def _less(
+    problems: list[Diagnostic],
+    counts: Counter[Hashable],
+    likeness: Callable[[Diagnostic], Hashable],
+) -> list[Diagnostic]:
+    left = []
+    for d in problems:
+        counts[likeness(d)] -= 1
+        if counts[likeness(d)] < 0:
+            left.append(d)
+    return left

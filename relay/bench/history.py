@@ -1,0 +1,255 @@
+"""A repository's own commits, replayed to the hook as an agent's turns, one hunk to an event."""
+
+import contextlib
+import itertools
+import random
+import re
+import tempfile
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from relay.base.errors import RelayError
+from relay.base.schema import Json
+from relay.bench.scratch import Scratch
+from relay.bench.truth import Toolchain
+from relay.go import constraints, tool
+
+# What is put into a hunk, as a line of its own.
+SEEDS = {"syntax": "var _ = )\n", "type": 'var _ int = "seeded"\n'}
+_HEADER = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+_PLACES_TRIED = 20
+
+
+class Heard(NamedTuple):
+    """The hook's answer to one event."""
+
+    paragraphs: Sequence[tuple[str, str]]  # each kind, with its text
+    places: Collection[tuple[str, int]]  # of the problems shown
+    refuses: bool
+
+
+Hook = Callable[[Json], Heard]
+
+
+@dataclass(frozen=True)
+class Hunk:
+    file: str
+    old: range  # lines, from 0
+    lines: tuple[str, ...] | None  # None deletes the file
+
+
+def run(
+    root: Path,
+    env: Mapping[str, str],
+    count: int,
+    seed: int,
+    hook_in: Callable[[Path], contextlib.AbstractContextManager[Hook]],
+) -> Iterator[Json]:
+    """An entry for each of the last commits that change Go files, oldest first."""
+    top = _git(root, env, "rev-parse", "--show-toplevel").strip()
+    listing = ["rev-list", "--min-parents=1", "--no-merges", "--full-history", f"-n{count}"]
+    commits = _git(root, env, *listing, "HEAD", "--", "*.go").split()
+    if not commits:
+        raise RelayError("protocol", f"no commit changes a Go file in {root}; fetch its history")
+    with tempfile.TemporaryDirectory(prefix="relay-bench-") as temporary:
+        copy = Path(temporary).resolve() / Path(top).name
+        _git(root, env, "clone", "-q", "--shared", "-c", "core.autocrlf=false", top, str(copy))
+        scratch = Scratch(copy / root.relative_to(top), env)
+        with hook_in(scratch.root) as hook:
+            for commit in reversed(commits):
+                yield _Replay(scratch, hook, commit, random.Random(f"{seed} {commit}")).entry()
+
+
+class _Replay:
+    def __init__(self, scratch: Scratch, hook: Hook, commit: str, chance: random.Random) -> None:
+        self._scratch, self._hook, self._commit, self._chance = scratch, hook, commit, chance
+        self._sessions, self._session = itertools.count(), ""
+        self._old: dict[str, str | None] = {}
+        self._hunks = list(self._read_hunks())
+
+    def entry(self) -> Json:
+        entry: Json = {"commit": self._commit, "hunks": len(self._hunks)}
+        entry |= self._whole()
+        # A commit is taken for good, unless the hook objects and the compiler agrees.
+        if not self._hunks or (entry["blocked"] and self._go_refuses()):
+            return entry | {"good": False}
+        entry |= {"good": True, "seeded": list(self._seeded())}
+        if self._hunks[1:]:
+            entry["left_out"] = self._with_one_left_out()
+        return entry
+
+    def _whole(self) -> Json:
+        heard = [self._begin()]
+        for number, hunk in enumerate(self._hunks, 1):
+            heard.append(self._write(self._hunks[:number], [hunk.file]))
+        heard.append(self._send("Stop"))
+        messages = [
+            {"event": number, "kind": kind, "text": text}
+            for number, each in enumerate(heard)
+            for kind, text in each.paragraphs
+        ]
+        return {"messages": messages, "blocked": heard[-1].refuses}
+
+    def _with_one_left_out(self) -> Json:
+        index = self._chance.randrange(len(self._hunks))
+        self._begin()
+        self._write(self._hunks[:index] + self._hunks[index + 1 :], self._old)
+        blocked, places = (heard := self._send("Stop")).refuses, heard.places
+        # One package that does not compile settles it.
+        first = [self._scratch.root / file for file, _ in sorted(places)[:1] if file[-3:] == ".go"]
+        refused = any(self._go_refuses(str(file.parent)) for file in first) or self._go_refuses()
+        # Errors that the turn began with are not to block it.
+        inherited = refused and not blocked
+        if inherited:
+            self._check_out(f"{self._commit}^")
+            inherited = self._go_refuses()
+        return {"hunk": index + 1, "blocked": blocked, "refused": refused, "inherited": inherited}
+
+    def _seeded(self) -> Iterator[Json]:
+        """Each seed in a hunk, at a line where gofmt shows that it is code, and of its kind."""
+        places = [(i, n) for i, h in enumerate(self._hunks) for n in range(len(h.lines or ()))]
+        for index, offset in self._chance.sample(places, min(len(places), _PLACES_TRIED)):
+            hunk, earlier = self._hunks[index], self._hunks[:index]
+            lines = hunk.lines or ()
+            variants = {
+                kind: [*earlier, Hunk(hunk.file, hunk.old, (*lines[:offset], s, *lines[offset:]))]
+                for kind, s in SEEDS.items()
+            }
+            texts = {kind: self._text(hunk.file, each) or "" for kind, each in variants.items()}
+            is_built = not re.search(r"(^|/)(testdata/|[._])", hunk.file)
+            if not is_built or constraints.constraint(hunk.file, texts["type"]):
+                continue
+            if not self._parses(texts["type"]) or self._parses(texts["syntax"]):
+                continue
+            self._begin()
+            for kind, hunks in variants.items():
+                self._write(earlier, self._old)
+                line = texts[kind].count("\n", 0, texts[kind].index(SEEDS[kind])) + 1
+                told = (hunk.file, line) in self._write(hunks, [hunk.file]).places
+                yield {"kind": kind, "hunk": index + 1, "told": told}
+            return
+
+    def _begin(self) -> Heard:
+        """Start a session on the parent. A shell command then writes all but the Go files."""
+        self._check_out(f"{self._commit}^")
+        self._session = f"{self._commit} {next(self._sessions)}"
+        self._send("SessionStart")
+        self._git("restore", f"--source={self._commit}", "--", ".", ":(exclude)*.go")
+        self._download()
+        return self._send("PostToolUse")
+
+    def _write(self, hunks: Sequence[Hunk], files: Collection[str]) -> Heard:
+        self._scratch.write({file: self._text(file, hunks) for file in files})
+        return self._send("PostToolUse")
+
+    def _send(self, name: str) -> Heard:
+        event = {"hook_event_name": name, "session_id": self._session}
+        return self._hook(event | {"cwd": str(self._scratch.root)})
+
+    def _text(self, file: str, hunks: Sequence[Hunk]) -> str | None:
+        own = [hunk for hunk in hunks if hunk.file == file]
+        lines = _lines(self._old[file] or "")
+        for hunk in reversed(own):
+            if hunk.lines is None:
+                return None
+            lines[hunk.old.start : hunk.old.stop] = hunk.lines
+        return "".join(lines) if own else self._old[file]
+
+    def _read_hunks(self) -> Iterator[Hunk]:
+        diff = ["diff", "--no-renames", "--no-ext-diff", "--no-color", "--relative", "-U3"]
+        diff += [f"{self._commit}^", self._commit]
+        listed = self._git(*diff[:4], "--relative", "-z", "--name-status", *diff[-2:], "--", "*.go")
+        for status, file in re.findall(r"(\w)\0([^\0]+)\0", listed):
+            old = None if status == "A" else self._git("show", f"{self._commit}^:./{file}")
+            self._old[file] = old
+            if status == "D":
+                yield Hunk(file, range(0), None)
+                continue
+            new = _lines(self._git("show", f"{self._commit}:./{file}"))
+            for header in _HEADER.findall(self._git(*diff, "--", f":(literal){file}")):
+                before, after = _span(*header[:2]), _span(*header[2:])
+                yield Hunk(file, before, tuple(new[after.start : after.stop]))
+
+    def _check_out(self, commit: str) -> None:
+        self._git("checkout", "-q", "--force", "--detach", commit)
+        self._git("clean", "-qfd")
+        self._download()
+
+    def _download(self) -> None:
+        tool.run_go(["mod", "download"], self._scratch.root, self._scratch.env)
+
+    def _go_refuses(self, packages: str = "./...") -> bool:
+        """The compiler's word on packages and their tests, without the time to link or optimise."""
+        flags = ["-export", "-test", "-buildvcs=false", "-gcflags=-N -l -dwarf=false"]
+        return bool(Toolchain(self._scratch).go("list", *flags, packages)[0])
+
+    def _parses(self, text: str) -> bool:
+        root, env = self._scratch.root, self._scratch.env
+        gofmt = Path(tool.run_go(["env", "GOROOT"], root, env).stdout.strip(), "bin", "gofmt")
+        with tempfile.TemporaryDirectory() as folder:
+            Scratch(Path(folder), env).write({"a.go": text})
+            return not tool.run([str(gofmt), "-l", "a.go"], Path(folder), env).returncode
+
+    def _git(self, *args: str) -> str:
+        return _git(self._scratch.root, self._scratch.env, *args)
+
+
+def totals(entries: Sequence[Json]) -> Json:
+    good = [entry for entry in entries if entry["good"]]
+    cut = [e["left_out"] for e in good if "left_out" in e and not e["left_out"]["inherited"]]
+    seeds = [seed for entry in good for seed in entry["seeded"]]
+
+    def drew(wanted: Callable[[str], bool]) -> int:
+        return sum(any(wanted(m["kind"]) for m in entry["messages"]) for entry in good)
+
+    return {
+        "commits": len(entries),
+        "good": len(good),
+        "hunks": sum(entry["hunks"] for entry in good),
+        "drew_callers": drew(lambda kind: kind == "callers"),
+        # The count of what is left belongs to the list that is being worked through.
+        "drew_more": drew(lambda kind: kind not in ("callers", "progress")),
+        "blocked": sum(entry["blocked"] for entry in good),
+        "left_out": len(cut),
+        "refused": sum(each["refused"] for each in cut),
+        "missed": sum(each["refused"] and not each["blocked"] for each in cut),
+        "wrongly_blocked": sum(each["blocked"] and not each["refused"] for each in cut),
+        "seeded": len(seeds),
+        "told": sum(seed["told"] for seed in seeds),
+    }
+
+
+def has_failed(sums: Json) -> bool:
+    wrong = sums["blocked"] + sums["missed"] + sums["wrongly_blocked"]
+    return bool(wrong or sums["told"] < sums["seeded"] or 20 * sums["drew_more"] > sums["good"])
+
+
+SUMMARY = """\
+{commits} commits, of which {good} are good, with {hunks} hunks
+{drew_callers} drew a list of broken callers, {drew_more} any other message; {blocked} stops blocked
+{left_out} with a hunk left out, of which go refuses {refused}: \
+{missed} missed, {wrongly_blocked} wrongly blocked
+{told} of {seeded} seeded errors reported at their event"""
+
+
+def _git(folder: Path, env: Mapping[str, str], *args: str) -> str:
+    try:
+        done = tool.run(["git", *args], folder, env)
+    except OSError as error:
+        raise RelayError("protocol", f"git cannot be run ({error.strerror}); install it") from None
+    if done.returncode:
+        said = done.stderr.strip()[-300:]
+        raise RelayError("protocol", f"git {args[0]}: {said}; --history needs a git checkout")
+    return done.stdout
+
+
+def _lines(text: str) -> list[str]:
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
+def _span(first: str, length: str) -> range:
+    """git names an empty span by the line before it."""
+    start = int(first) - (length != "0")
+    return range(start, start + int(length or 1))

@@ -1,0 +1,45 @@
+"""`relay bench --history`: the hook's own code, given to the replay of commits."""
+
+import contextlib
+import functools
+import tempfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import click
+
+from relay.agents.hook.answer import answer
+from relay.agents.hook.events import Event
+from relay.agents.resident.session import Seat, SharedSession
+from relay.agents.turn.moments import Wishes
+from relay.agents.usage import log
+from relay.base.schema import Json
+from relay.bench import history
+
+
+def replay(root: Path, env: Mapping[str, str], count: int, seed: int) -> Json:
+    """The report. An interrupted run reports what it has judged."""
+    entries: list[Json] = []
+    with contextlib.suppress(KeyboardInterrupt):
+        for entry in history.run(root, env, count, seed, functools.partial(_hook_in, env)):
+            entries.append(entry)
+            kinds = sorted({message["kind"] for message in entry.get("messages", ())})
+            click.echo(f"{len(entries)} {entry['commit'][:10]} {' '.join(kinds)}", err=True)
+    sums = history.totals(entries)
+    click.echo(history.SUMMARY.format(**sums))
+    return {"seed": seed, "totals": sums, "failed": history.has_failed(sums), "commits": entries}
+
+
+@contextlib.contextmanager
+def _hook_in(env: Mapping[str, str], root: Path) -> Iterator[history.Hook]:
+    """As in a resident relay whose gopls is warm before the first write."""
+    with tempfile.TemporaryDirectory() as own, contextlib.closing(SharedSession(root)) as session:
+        env = {**env, "XDG_RUNTIME_DIR": own, log.SWITCH: "off"}
+        seat = Seat(session, env, later=lambda job: job(Seat(session, env)))
+
+        def hook(fields: Json) -> history.Heard:
+            found = answer(Event(fields, str(root)), root, Wishes(), lambda _, job: job(seat), env)
+            places = {(d.file, d.start.line) for each in found.reports for d in each.problems}
+            return history.Heard([(r.kind, r.text) for r in found.reports], places, found.refuses)
+
+        yield hook

@@ -1,0 +1,200 @@
+"""The pinned hosts: how each is started against the scripted model, and what its tools are."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.live.agents import model
+from tests.live.replay.installed import CLIENTS
+from tests.support.scenarios import write_files
+
+URL = f"http://127.0.0.1:{model.PORT}"
+KEY = "not-a-key"
+ALONE = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else [])]
+PROMPT = "Do the work."
+
+
+def installed(pattern):
+    """Each host's own program, which needs none of npm's install scripts."""
+    found = sorted((CLIENTS / "hosts/node_modules").glob(pattern))
+    if not found or not shutil.which("unshare"):
+        pytest.fail("the hosts or unshare are missing; run: tools/install-clients", pytrace=False)
+    return str(found[0])
+
+
+class Host:
+    has_stop = True
+    has_batches = True
+
+    def __init__(self, root, home):
+        self.root, self.home = root, home
+
+    def run(self, plan, env, cwd=None):
+        """Each request that reached the model, as JSON text."""
+        command, variables = self.start()
+        write_files(self.home, {"plan.json": json.dumps(plan), "requests.jsonl": ""})
+        files = [self.home / "plan.json", self.home / "requests.jsonl"]
+        done = subprocess.run(
+            [*ALONE, sys.executable, "-P", model.__file__, *files, *command],
+            cwd=cwd or self.root,
+            env=env | variables | {"HOME": str(self.home), "PWD": str(cwd or self.root)},
+            capture_output=True,
+            text=True,
+        )
+        self.output = done.stdout + done.stderr
+        assert done.returncode == 0, self.output
+        return files[1].read_text().splitlines()
+
+    def edits(self, *edits):
+        """One batch."""
+        return [self.edit(*each) for each in edits]
+
+    def patch(self, file, old, new):
+        """A section of a patch. `old` is a whole line."""
+        return f"*** Update File: {file}\n@@\n-{old}\n+{new}\n"
+
+
+class Claude(Host):
+    name = "claude"
+
+    def manage(self, *args, env):
+        command = [*ALONE, self.start()[0][0], "plugin", *args]
+        done = subprocess.run(command, env=env, cwd=self.home, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+
+    def start(self):
+        command = [installed("@anthropic-ai/claude-code-linux-*/claude"), "-p", PROMPT]
+        command += ["--permission-mode", "acceptEdits"]
+        command += ["--allowedTools", "Bash,mcp__relay,mcp__plugin_relay_relay"]
+        return command, {"ANTHROPIC_BASE_URL": URL, "ANTHROPIC_API_KEY": KEY}
+
+    def read(self, file):
+        return "Read", {"file_path": str(self.root / file)}
+
+    def edit(self, file, old, new):
+        return "Edit", {"file_path": str(self.root / file), "old_string": old, "new_string": new}
+
+    def shell(self, command):
+        return "Bash", {"command": command}
+
+    def tool(self, name, **arguments):
+        return f"mcp__relay__{name}", arguments
+
+
+class Codex(Host):
+    name = "codex"
+
+    def start(self):
+        provider = f'name = "m", base_url = "{URL}/v1", env_key = "KEY", wire_api = "responses"'
+        settings = self.home / ".codex/config.toml"
+        settings.parent.mkdir(exist_ok=True)
+        with settings.open("a") as file:
+            file.write(f"\n[projects.{json.dumps(str(self.root), ensure_ascii=False)}]\n")
+            file.write('trust_level = "trusted"\n')
+        command = [installed("@openai/codex-linux-*/vendor/*/bin/codex"), "exec"]
+        command += [
+            "--dangerously-bypass-hook-trust"
+        ]  # the test's own hooks, in its scratch project
+        command += ["-c", 'model_provider="m"', "-c", f"model_providers.m={{{provider}}}"]
+        return [*command, "-s", "workspace-write", PROMPT], {"KEY": KEY}
+
+    def _exec(self, name, arguments):
+        return "exec", f"text(JSON.stringify(await tools.{name}({json.dumps(arguments)})))"
+
+    def read(self, file):
+        return self.shell(f"cat {file}")
+
+    def edits(self, *edits):
+        """Its batch is a patch, whose first header may be indented."""
+        body = "".join(self.patch(*each) for each in edits)
+        return [self._exec("apply_patch", f"*** Begin Patch\n  {body}*** End Patch")]
+
+    def shell(self, command):
+        return self._exec("exec_command", {"cmd": command, "login": False})
+
+    def tool(self, name, **arguments):
+        return self._exec(f"mcp__relay__{name}", arguments)
+
+
+class Copilot(Host):
+    name = "copilot"
+    variables = {"COPILOT_MODEL": "claude-sonnet-4.5"}  # noqa: RUF012
+
+    def start(self):
+        variables = {"COPILOT_OFFLINE": "true", "COPILOT_ALLOW_ALL": "true"}
+        variables |= {"COPILOT_PROVIDER_BASE_URL": f"{URL}/v1", **self.variables}
+        return [installed("@github/copilot-linux-*/copilot"), "-p", PROMPT], variables
+
+    def read(self, file):
+        return "view", {"path": str(self.root / file)}
+
+    def edit(self, file, old, new):
+        return "edit", {"path": str(self.root / file), "old_str": old, "new_str": new}
+
+    def shell(self, command):
+        return "bash", {"command": command, "description": "Run it"}
+
+    def tool(self, name, **arguments):
+        return f"relay-{name}", arguments
+
+
+class CopilotWithPatches(Copilot):
+    variables = {"COPILOT_MODEL": "gpt-5.4", "COPILOT_PROVIDER_WIRE_API": "responses"}  # noqa: RUF012
+
+    def edit(self, file, old, new):
+        return "apply_patch", f"*** Begin Patch\n{self.patch(file, old, new)}*** End Patch"
+
+
+class Gemini(Host):
+    name = "gemini"
+    has_batches = False
+
+    def start(self):
+        settings = self.home / ".gemini/settings.json"
+        known = json.loads(settings.read_text()) if settings.exists() else {}
+        known |= {"security": {"auth": {"selectedType": "gemini-api-key"}}}
+        write_files(self.home, {".gemini/settings.json": json.dumps(known)})
+        variables = {"GOOGLE_GEMINI_BASE_URL": URL, "GEMINI_API_KEY": KEY}
+        command = [installed(".bin/gemini"), "--yolo", "-m", "gemini-2.5-pro", "-p", PROMPT]
+        return command, variables | {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+
+    def read(self, file):
+        return "read_file", {"file_path": file}
+
+    def edit(self, file, old, new):
+        arguments = {"file_path": file, "old_string": old, "new_string": new}
+        return "replace", arguments | {"instruction": "Change it"}
+
+    def shell(self, command):
+        return "run_shell_command", {"command": command}
+
+    def tool(self, name, **arguments):
+        return f"mcp_relay_{name}", arguments
+
+
+class Opencode(Host):
+    name = "opencode"
+    has_stop = False
+
+    def start(self):
+        provider = {"npm": "@ai-sdk/openai-compatible", "models": {"m": {}}}
+        provider |= {"options": {"baseURL": f"{URL}/v1", "apiKey": KEY}}
+        settings = json.dumps({"provider": {"p": provider}, "model": "p/m"})
+        command = [installed("opencode-linux-*/bin/opencode"), "run", PROMPT]
+        return command, {"OPENCODE_CONFIG_CONTENT": settings, "npm_config_offline": "true"}
+
+    def read(self, file):
+        return "read", {"filePath": str(self.root / file)}
+
+    def edit(self, file, old, new):
+        return "edit", {"filePath": str(self.root / file), "oldString": old, "newString": new}
+
+    def shell(self, command):
+        return "bash", {"command": command, "description": "Run it"}
+
+    def tool(self, name, **arguments):
+        return f"relay_{name}", arguments
