@@ -1,11 +1,11 @@
 """`--record`: gopls behind the recorder, where GO_AI_NATIVE_RECORD names a transcript."""
 
 import contextlib
-import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import replay
+from relay.base.children import scratch
 from relay.base.errors import RelayError
 from relay.gopls.locate import find_gopls
 
@@ -21,7 +21,7 @@ def recorded(env: Mapping[str, str]) -> Iterator[Mapping[str, str]]:
         yield env
         return
     _refuse_to_overwrite(Path(transcript))
-    with tempfile.TemporaryDirectory(prefix="relay-record-") as folder:
+    with scratch() as folder:
         try:
             shim = replay.write_shim(Path(folder, "gopls"), transcript, record=[str(gopls)])
         except replay.ReplayError as error:

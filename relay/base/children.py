@@ -9,13 +9,33 @@ same when its handle closes.
 import contextlib
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
+from tempfile import TemporaryDirectory
 from typing import Self
 
 from relay.base import windows
 
-_WARDEN = ["/bin/sh", "-c", "read _; kill -s KILL 0"]
+_KILL = "read _; kill -s KILL 0"
+# A child that is being killed may still write there.
+_REMOVE = 'read _; command -p rm -rf "$0" || { command -p sleep 1; command -p rm -rf "$0"; }'
+
+
+@contextlib.contextmanager
+def scratch() -> Iterator[Path]:
+    """A temporary folder. On POSIX a warden removes it if the relay dies first."""
+    with contextlib.ExitStack() as stack:
+        made = stack.enter_context(TemporaryDirectory(prefix="relay-", ignore_cleanup_errors=True))
+        if sys.platform != "win32":
+            stack.enter_context(_warden(_REMOVE, made))
+        yield Path(made).resolve()
+
+
+def _warden(*script: str) -> "subprocess.Popen[bytes]":
+    return subprocess.Popen(
+        ["/bin/sh", "-c", *script], stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, process_group=0
+    )
 
 
 class Child:
@@ -27,23 +47,10 @@ class Child:
         self._leash = contextlib.ExitStack()
         group = None
         if sys.platform != "win32":
-            warden = subprocess.Popen(
-                _WARDEN,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                process_group=0,
-            )
-            group = self._leash.enter_context(warden).pid
+            group = self._leash.enter_context(_warden(_KILL)).pid
         try:
             self.process = subprocess.Popen(
-                argv,
-                cwd=cwd,
-                env=env,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                process_group=group,
+                argv, cwd=cwd, env=env, stdin=PIPE, stdout=PIPE, stderr=PIPE, process_group=group
             )
         except BaseException:
             self._leash.close()

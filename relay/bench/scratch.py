@@ -3,11 +3,11 @@
 import contextlib
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from relay.base import children
 from relay.base.errors import RelayError
 from relay.base.model import Overlays
 from relay.go.layout import Layout
@@ -54,8 +54,7 @@ def copy_of(root: Path, env: Mapping[str, str]) -> Iterator[Scratch]:
         )
     folders = {paths.root, *map(paths.absolute, build.modules + build.replacements)}
     top = Path(os.path.commonpath([*folders, paths.absolute(build.folder)]))
-    with tempfile.TemporaryDirectory(prefix="relay-bench-") as temporary:
-        base = Path(temporary).resolve()
+    with children.scratch() as base:
 
         def moved(path: Path) -> Path:
             return base / "tree" / path.relative_to(top)

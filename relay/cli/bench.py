@@ -1,6 +1,7 @@
 """`relay bench`."""
 
 import json
+import shlex
 import signal
 import sys
 from collections.abc import Iterable, Mapping
@@ -12,6 +13,7 @@ from relay.base.errors import RelayError
 from relay.base.schema import Json
 from relay.bench import campaign, cases, report
 from relay.bench.corpus import load
+from relay.bench.session import play, tally
 from relay.cli import history
 from relay.cli.common import root_option, session_env, tags_option
 from relay.go import tool
@@ -28,6 +30,13 @@ from relay.oracle.core import Core
     metavar="N",
     help="Replay the last N commits to the hook, hunk by hunk.",
 )
+@click.option(
+    "--session",
+    type=click.IntRange(2),
+    metavar="N",
+    help="Judge N queries to warm relays, on a made-up project that keeps changing.",
+)
+@click.option("--against", metavar="COMMAND", help="With --session: the relay to try, if another.")
 @click.option("--seed", type=int, default=1, show_default=True, help="Chooses those edits.")
 @click.option(
     "--only",
@@ -50,6 +59,8 @@ def bench(
     corpus: Path | None,
     mutate: int | None,
     commits: int | None,
+    session: int | None,
+    against: str | None,
     seed: int,
     only: tuple[int, ...],
     confirm: bool,
@@ -69,6 +80,7 @@ def bench(
       relay bench --mutate 2000 --seed 7 --only 412
       relay bench --history 100
       relay bench --corpus corpus.json --report report.json
+      relay bench --session 1000 --seed 7
 
     \b
     A corpus:
@@ -76,8 +88,8 @@ def bench(
         "edits": [{"old": "Total(", "new": "Totl("}], "expect": {"build_red": true}}]}
     """
     if commits:
-        if corpus or mutate:
-            raise click.UsageError("--history runs alone; leave out --corpus and --mutate")
+        if corpus or mutate or session:
+            raise click.UsageError("--history runs alone; leave out --corpus, --mutate, --session")
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         if destination:
             _save(destination, None)
@@ -85,8 +97,14 @@ def bench(
         if destination:
             _save(destination, replayed)
         raise SystemExit(replayed["failed"])
+    if session:
+        if corpus or mutate:
+            raise click.UsageError("--session has a project of its own; run it by itself")
+        raise SystemExit(_sessions(session, seed, against, session_env(tags), destination))
     if corpus is None and mutate is None:
-        raise click.UsageError("there is nothing to run; give --mutate N or --corpus FILE")
+        raise click.UsageError(
+            "there is nothing to run; give --mutate N, --session N or --corpus FILE"
+        )
     if only and max(only) > (mutate or 0):
         raise click.UsageError(f"there is no edit {max(only)}; give --mutate {max(only)} or more")
     env = session_env(tags)
@@ -116,6 +134,31 @@ def bench(
             if destination:
                 _save(destination, result)
     raise SystemExit(bool(result["failed"]))
+
+
+def _sessions(
+    queries: int, seed: int, against: str | None, env: Mapping[str, str], destination: Path | None
+) -> int:
+    relay = shlex.split(against) if against else [sys.executable, "-m", "relay"]
+    setting = {"go": tool.run_go(["env", "GOVERSION"], Path("/"), env).stdout.strip(), "seed": seed}
+    if destination:
+        _save(destination, None)
+    entries: list[play.Entry] = []
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        for entry in play.run(queries, seed, relay, env):
+            entries.append(entry)
+            if entry.judged.outcome in play.FAULTS or len(entries) % 100 == 0:
+                click.echo(f"{len(entries)} of {queries}: {entry.judged.outcome}", err=True)
+    except KeyboardInterrupt:
+        return 130
+    finally:
+        result = tally.build(entries, setting | {"complete": len(entries) == queries})
+        if entries:
+            click.echo(tally.summary(result))
+        if entries and destination:
+            _save(destination, result)
+    return int(bool(result["failed"]))
 
 
 def _versions(root: Path, env: Mapping[str, str]) -> Json:

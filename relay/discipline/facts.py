@@ -10,9 +10,9 @@ from relay.base.errors import ProjectError
 from relay.base.schema import BAD_BYTE, Json
 from relay.base.settings import Settings
 from relay.discipline.config import INVARIANT_MARKERS
+from relay.discipline.view import View
 from relay.go.text import position_at, printable
 from relay.go.tool import find_go
-from relay.go.view import View
 
 # The text on disk, the one before an edit and the one after it.
 _VERSIONS_KEPT = 3

@@ -16,8 +16,8 @@ from relay.discipline.cells import Cells
 from relay.discipline.config import CONFIG_FILE
 from relay.discipline.facts import Declaration, Facts, Record
 from relay.discipline.spelling import did_you_mean
+from relay.discipline.view import View
 from relay.go import paths
-from relay.go.view import View
 
 T = TypeVar("T")
 

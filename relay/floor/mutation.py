@@ -1,10 +1,10 @@
 """The mutation step: gremlins changes the code, and a change that no test notices survives."""
 
 import json
-import tempfile
 from collections import defaultdict
 from pathlib import Path
 
+from relay.base.children import scratch
 from relay.base.model import Finding
 from relay.discipline.config import Config
 from relay.floor.places import Places
@@ -20,8 +20,8 @@ _TIMEOUT_FACTOR = 20
 def mutate(step: Step, tools: Toolbox) -> None:
     tools.find("gremlins")
     for module in tools.modules():
-        with tempfile.TemporaryDirectory() as scratch:
-            report = Path(scratch, "mutants.json")
+        with scratch() as folder:
+            report = Path(folder, "mutants.json")
             args = ["unleash", "--integration", f"--coverpkg={','.join(module.patterns)}"]
             args += [f"--timeout-coefficient={_TIMEOUT_FACTOR}", f"--output={report}"]
             # A cached first run would take no time, and so leave none for the mutants.

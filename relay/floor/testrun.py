@@ -1,15 +1,15 @@
 """One run of the tests, which feeds the tests, test-gate and coverage steps."""
 
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from relay.base.children import scratch
 from relay.base.errors import ProjectError
+from relay.discipline.view import View
 from relay.floor import coverage, gate, testlog
 from relay.floor.results import Step
 from relay.floor.toolbox import GoModule, Toolbox, failure
-from relay.go.view import View
 from relay.oracle.judgement import some
 
 
@@ -66,8 +66,8 @@ def run_tests(steps: Mapping[str, Step], tools: Toolbox, race: bool, least: floa
 
 
 def _run(tools: Toolbox, module: GoModule, race: bool, *, cover: bool) -> _Run:
-    with tempfile.TemporaryDirectory() as scratch:
-        profile = Path(scratch, "cover.out")
+    with scratch() as folder:
+        profile = Path(folder, "cover.out")
         flags = ["-json", "-fullpath", "-vet=off", *(["-race"] if race else [])]
         if cover:
             flags += [f"-coverprofile={profile}", f"-coverpkg={','.join(module.patterns)}"]

@@ -13,10 +13,10 @@ from relay.base.budget import Budget, Cancel
 from relay.base.errors import ProjectError
 from relay.base.settings import Settings
 from relay.discipline.config import Config
+from relay.discipline.view import View
 from relay.floor.places import Places
 from relay.go import listing, output, paths, tool
 from relay.go.paths import Paths
-from relay.go.view import View
 
 Run = subprocess.CompletedProcess[str]
 

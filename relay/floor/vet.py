@@ -11,8 +11,8 @@ from relay.floor.places import Places
 from relay.floor.results import Step
 from relay.floor.toolbox import GoModule, Run, Toolbox, failure, with_flags
 from relay.go import output, paths
-from relay.go.constraints import Target, constraint, is_ignored_name, satisfied, solve
-from relay.oracle.gaps import home_target, uses_cgo
+from relay.go.constraints import Target, constraint, home_target, is_ignored_name, satisfied, solve
+from relay.oracle.gaps import uses_cgo
 from relay.oracle.judgement import some
 
 # Each other build compiles the standard library again.

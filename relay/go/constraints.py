@@ -1,10 +1,15 @@
 """Build constraints: which builds a Go file belongs to, by its name and its `//go:build` line."""
 
 import itertools
+import platform
 import posixpath
 import re
-from collections.abc import Callable, Iterator
+import shutil
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+
+from relay.go import tool
 
 _UNIX = "aix android darwin dragonfly freebsd hurd illumos ios linux netbsd openbsd solaris"
 _SYSTEMS = f"{_UNIX} js nacl plan9 wasip1 windows zos"
@@ -15,6 +20,7 @@ ARCHITECTURES = tuple(_ARCHITECTURES.split())
 _IMPLIED = {"android": "linux", "illumos": "solaris", "ios": "darwin"}
 # The usual architecture of each system that does not run on every common one.
 _HOME_ARCHITECTURE = {"aix": "ppc64", "js": "wasm", "wasip1": "wasm", "plan9": "amd64"}
+_MACHINES = {"x86_64": "amd64", "aarch64": "arm64", "i386": "386", "i686": "386", "armv7l": "arm"}
 _HEADER = re.compile(r"(?:\s++|//[^\n]*+|/\*.*?\*/)*+", re.DOTALL)
 _LONGEST_EXPRESSION = 200
 _MOST_TAGS_TRIED = 8
@@ -37,6 +43,21 @@ class Target:
             or (tag == "cgo" and self.cgo)
             or tag.startswith("go1.")
         )
+
+
+def home_target(env: Mapping[str, str], tags: Iterable[str]) -> Target:
+    """The build that `go` makes here by default, worked out without running it."""
+    system = "windows" if sys.platform == "win32" else sys.platform.rstrip("0123456789")
+    machine = platform.machine().lower()
+    flagged = re.search(r"-tags=(\S+)", tool.setting("GOFLAGS", env))
+    cgo = tool.setting("CGO_ENABLED", env)
+    compilers = (shutil.which(name, path=env.get("PATH", "")) for name in ("gcc", "clang"))
+    return Target(
+        system=tool.setting("GOOS", env) or system,
+        architecture=tool.setting("GOARCH", env) or _MACHINES.get(machine, machine),
+        tags=frozenset(tags) or frozenset(flagged[1].split(",") if flagged else ()),
+        cgo=cgo == "1" if cgo else bool(env.get("CC")) or any(compilers),
+    )
 
 
 def constraint(file: str, text: str) -> str:

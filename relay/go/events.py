@@ -25,17 +25,19 @@ class Events:
         self._flags = flags = inotify_simple.flags
         self._mask = flags.CREATE | flags.DELETE | flags.MODIFY | flags.CLOSE_WRITE | flags.ATTRIB
         self._mask |= flags.MOVED_FROM | flags.MOVED_TO | flags.DELETE_SELF | flags.MOVE_SELF
-        self._folders: dict[int, str] = {}
+        self._watched: dict[int, set[str]] = {}
         self._remote = remote_mounts(Path("/proc/self/mounts").read_text("utf-8", "replace"))
         self._inotify = inotify_simple.INotify()
 
-    def watch(self, folder: str) -> None:
-        if self._remote and (folder + "/").startswith(self._remote):
+    def watch(self, path: str, *, is_folder: bool) -> None:
+        """A file needs its own watch for a write through a hard link in some other folder."""
+        if self._remote and (path + "/").startswith(self._remote):
             raise OSError(errno.ENOTSUP, "a network or shared folder")
         try:
-            self._folders[self._inotify.add_watch(folder, self._mask)] = folder
+            watch = self._inotify.add_watch(path, self._mask)
         except (FileNotFoundError, PermissionError):
             return
+        self._watched[watch] = {path} if is_folder else {path, *self._watched.get(watch, ())}
 
     def drain(self) -> set[str] | None:
         """The paths touched since the last call; None if the kernel dropped some."""
@@ -45,9 +47,9 @@ class Events:
             if event.mask & self._flags.Q_OVERFLOW:
                 lost = True
             elif event.mask & self._flags.IGNORED:
-                self._folders.pop(event.wd, None)
-            elif folder := self._folders.get(event.wd):
-                touched.add(folder + os.sep + event.name if event.name else folder)
+                self._watched.pop(event.wd, None)
+            for path in self._watched.get(event.wd, ()):
+                touched.add(path + os.sep + event.name if event.name else path)
         return None if lost else touched
 
     def close(self) -> None:

@@ -1,5 +1,6 @@
 """Which module a file is in, and which modules are built together."""
 
+import functools
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -20,10 +21,8 @@ class Build:
     # Each module path that `replace` points at a folder, with that folder.
     replaced: tuple[tuple[str, str], ...]
     work_file: Path | None
-
-    @property
-    def replacements(self) -> tuple[str, ...]:
-        return tuple(folder for _, folder in self.replaced)
+    # Those folders, and where the links among them lead.
+    replacements: tuple[str, ...]
 
 
 class Layout:
@@ -41,16 +40,20 @@ class Layout:
         self._gowork = tool.setting("GOWORK", env)
         self._modules: dict[str, str | None] = {}
         self._builds: dict[str, Build] = {}
-        self._module_paths: dict[str, str] = {}
         self._places: dict[Build, dict[str, str]] = {}
+        self._module_text = functools.cache(lambda m: self._read(paths.absolute(m) / "go.mod"))
+        self._module_path = functools.cache(lambda m: modfile.module_path(self._module_text(m)))
+        self._ignored = functools.cache(lambda m: modfile.ignored_folders(self._module_text(m)))
+        self.folder_for = functools.lru_cache(1 << 14)(self._folder_for)
+        self.is_listed = functools.lru_cache(1 << 14)(self._is_listed)
         self.home = self._work_build(paths.root)
-        if (module := self._module_at(".")) and not (self.home and module in self.home.modules):
+        if (module := self.module_at(".")) and not (self.home and module in self.home.modules):
             self.home = self._build(module)
         found = [self._build(folder_of(file)) for file in sorted(module_files)]
         self.builds = list(dict.fromkeys([self.home, *found] if self.home else found))
 
     def module_of(self, file: str) -> str | None:
-        return self._module_at(folder_of(file))
+        return self.module_at(folder_of(file))
 
     def build_of(self, file: str) -> Build | None:
         module = self.module_of(file)
@@ -85,13 +88,13 @@ class Layout:
         return list(dict.fromkeys(own + layout.affected_by(left)))
 
     def import_path(self, folder: str) -> str | None:
-        module = self._module_at(folder)
+        module = self.module_at(folder)
         if module is None:
             return None
         parts = self.paths.absolute(folder).relative_to(self.paths.absolute(module)).parts
         return "/".join([self._module_path(module), *parts])
 
-    def folder_for(self, import_path: str, build: Build) -> str | None:
+    def _folder_for(self, import_path: str, build: Build) -> str | None:
         """Where a build looks for a package, if that is in one of its local modules."""
         if build not in self._places:
             places = {self._module_path(module): module for module in build.modules}
@@ -100,33 +103,41 @@ class Layout:
         while module and module not in places:
             module, _, name = module.rpartition("/")
             rest = inside(name, rest)
-        return (
-            self.paths.name(self.paths.absolute(inside(places[module], rest))) if module else None
+        if not module:
+            return None
+        folder = self.paths.name(self.paths.absolute(inside(places[module], rest)))
+        return folder if self.module_at(folder) == places[module] else None
+
+    def _is_listed(self, folder: str) -> bool:
+        """Whether `./...` of its module walks into the folder, links aside."""
+        module = self.module_at(folder)
+        if module is None:
+            return False
+        parts = self.paths.absolute(folder).relative_to(self.paths.absolute(module)).parts
+        path = "/".join([".", *parts, ""])
+        rules = (f"{'' if r[:2] == './' else '/'}{r.strip('/')}/" for r in self._ignored(module))
+        return not any(rule in path for rule in rules) and not any(
+            part in ("testdata", "vendor", "node_modules") or part[0] in "._" for part in parts
         )
 
     def outer_files(self) -> list[Path]:
-        """The places above the root where a go.mod or go.work would change what is built."""
+        """The places above the root, or behind a link, where a go.mod or go.work has a say."""
         files = [p / n for p in self.paths.root.parents for n in ("go.mod", "go.work")]
+        files += (self.paths.absolute(f) / "go.mod" for b in self.builds for _, f in b.replaced)
         return files + [build.work_file for build in self.builds if build.work_file]
 
-    def _module_at(self, folder: str) -> str | None:
+    def module_at(self, folder: str) -> str | None:
         if folder not in self._modules:
             found = self._nearest(self.paths.absolute(folder), "go.mod")
             self._modules[folder] = self.paths.name(found.parent) if found else None
         return self._modules[folder]
-
-    def _module_path(self, module: str) -> str:
-        if module not in self._module_paths:
-            text = self._read(self.paths.absolute(module) / "go.mod")
-            self._module_paths[module] = modfile.module_path(text)
-        return self._module_paths[module]
 
     def _build(self, module: str) -> Build:
         if module not in self._builds:
             top = self.paths.absolute(module)
             build = self._work_build(top)
             if build is None or module not in build.modules:
-                build = Build(module, (module,), self._replacements([top / "go.mod"]), None)
+                build = self._assemble(top, [top], None)
             self._builds[module] = build
         return self._builds[module]
 
@@ -138,19 +149,19 @@ class Layout:
         if work is None:
             return None
         used = [(work.parent / each).resolve() for each in modfile.used_folders(self._read(work))]
-        return Build(
-            self.paths.name(work.parent),
-            tuple(self.paths.name(each) for each in used),
-            self._replacements([work, *(each / "go.mod" for each in used)]),
-            work,
-        )
+        return self._assemble(work.parent, used, work)
 
-    def _replacements(self, files: list[Path]) -> tuple[tuple[str, str], ...]:
-        return tuple(
-            (module, self.paths.name((file.parent / folder).resolve()))
-            for file in files
+    def _assemble(self, top: Path, modules: list[Path], work: Path | None) -> Build:
+        name = self.paths.name
+        replaced = [
+            # gopls reads a copy of go.work, in which links are resolved.
+            (module, (os.path.realpath if file == work else os.path.normpath)(file.parent / folder))
+            for file in filter(None, [*(each / "go.mod" for each in modules), work])
             for module, folder in modfile.replacements(self._read(file))
-        )
+        ]
+        folders = {name(each) for _, path in replaced for each in (path, os.path.realpath(path))}
+        named = tuple((module, name(path)) for module, path in replaced)
+        return Build(name(top), tuple(map(name, modules)), named, work, tuple(sorted(folders)))
 
     def _nearest(self, folder: Path, name: str) -> Path | None:
         for file in (each / name for each in (folder, *folder.parents)):

@@ -19,6 +19,7 @@ _HEAD = re.compile(
     rf"""(?:{_COMMENT}|{_LITERAL}|(?!(?:func|type|var|const)\b)\w++|[^\w"'`/]++)*+""", re.DOTALL
 )
 _QUOTED = re.compile(rf"{_COMMENT}|({_LITERAL})", re.DOTALL)
+_PACKAGE = re.compile(rf"(?:\s++|{_COMMENT})*+package(?:\s++|{_COMMENT})++(\w+)", re.DOTALL)
 _NEVER_LAST = {"chan", "const", "func", "import", "interface", "map", "package", "struct"}
 _NEVER_LAST |= {"type", "var"}
 _CUT = "\n}\n"
@@ -92,6 +93,12 @@ def head(text: str) -> str:
 def imports_of(text: str) -> frozenset[str]:
     """The import paths, at a cost that does not grow with the rest of the file."""
     return frozenset(quoted[1:-1] for quoted in _QUOTED.findall(head(text)) if quoted)
+
+
+def package_of(text: str) -> str:
+    """The name in the package clause; empty where the text does not start with one."""
+    found = _PACKAGE.match(text)
+    return found[1] if found else ""
 
 
 def same_outside_bodies(old: str | None, new: str | None) -> bool:

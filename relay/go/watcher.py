@@ -11,7 +11,7 @@ import os
 import stat
 import time
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,18 +21,18 @@ from relay.go.paths import BUILD_FILES
 _WATCHED = (*BUILD_FILES, ".toml", ".json", ".sarif", ".md")
 _UNWATCHED = frozenset({".git", ".hg", ".svn", ".jj", ".venv", "node_modules"})
 # The coarsest file times are 2 s apart: within that, equal times do not prove equal content.
-_TICK_NS = 2_000_000_000
+TICK_NS = 2_000_000_000
 
 
 class Happened(enum.Enum):
     CREATED = enum.auto()
     CHANGED = enum.auto()
     DELETED = enum.auto()
-    # Changed, with its old modification time put back. gopls's own cache does not notice that.
+    # New text with the inode and the modification time of an old one, which gopls goes by.
     DISGUISED = enum.auto()
 
 
-class _Status(NamedTuple):
+class Status(NamedTuple):
     inode: int
     modified: int
     changed: int
@@ -47,22 +47,32 @@ class Watcher:
                 self._events = Events()
         self._tops: dict[str, int | None] = {}
         self._children: dict[str, set[str]] = {}
-        self._files: dict[str, _Status] = {}
+        self.files: dict[str, Status] = {}
         self._checksums: dict[str, int] = {}
         self._loose: set[str] = set()
+        self._followed: set[str] = set()
         self.links: set[str] = set()
+        # Whether the last poll may have passed over a change, of a file that is not in the index.
+        self.stirred = True
         self._changes: dict[str, Happened] = {}
 
-    @property
-    def has_events(self) -> bool:
-        return self._events is not None
-
-    @property
-    def files(self) -> Collection[str]:
-        return self._files.keys()
+    def covers(self, folder: str) -> bool:
+        return folder in self._children
 
     def files_in(self, folder: str) -> list[str]:
-        return sorted(path for path in self._children.get(folder, ()) if path in self._files)
+        paths = self._children[folder] if self.covers(folder) else _entries(folder)
+        return sorted(path for path in paths if path in self.files)
+
+    def linked_folders(self) -> list[str]:
+        """The followed folders that no walk comes by."""
+        return [f for f in self._followed - self._children.keys() if os.path.isdir(f)]  # noqa: PTH112
+
+    def follow(self, folders: Collection[str]) -> set[str]:
+        """Watch these folders even where a link leads to them. Returns the files that this adds."""
+        self._followed.update(folders)
+        new = _inputs_in(f for f in folders if not self.covers(f)) - self._loose
+        self.cover([], new)
+        return new
 
     def cover(self, folders: Collection[str], loose_files: Collection[str]) -> None:
         """Watch these trees and single files too. What they hold now is not a change."""
@@ -73,14 +83,17 @@ class Watcher:
                 self._refresh(folder)
         for path in set(loose_files) - self._loose:
             self._loose.add(path)
-            if path not in self._files:
+            if path not in self.files:
                 self._refresh(path)
         self._changes = pending
 
     def poll(self) -> dict[str, Happened]:
         touched = self._events.drain() if self._events else None
+        self.stirred = touched != set() or bool(self.linked_folders())
         for path in sorted(touched or ()):
             folder, _, name = path.rpartition(os.sep)
+            if not (self.covers(folder) or path in self._tops):
+                continue  # a name that the file had before its folder was moved
             if name not in _UNWATCHED and self._refresh(path, written=True):
                 self._children.get(folder, set()).add(path)
             else:
@@ -90,6 +103,7 @@ class Watcher:
             if touched is None or self._tops[top] != inode or top not in self._children:
                 self._refresh(top)
         # No event tells of a link's target, or of a file above the watched trees.
+        self._loose |= _inputs_in(self.linked_folders() if self.stirred else ())
         for path in self._loose | self.links:
             self._refresh(path)
         changes, self._changes = self._changes, {}
@@ -100,7 +114,7 @@ class Watcher:
             self._events.close()
             self._events = None
 
-    def _refresh(self, path: str, *, written: bool = False) -> bool:
+    def _refresh(self, path: str, *, written: bool = False, gone: bool = False) -> bool:
         """Bring the index up to date for a file or a tree; say whether it holds the path now."""
         self.links.discard(path)
         status = None
@@ -110,44 +124,38 @@ class Watcher:
                 self.links.add(path)
                 status = None
                 status = Path(path).stat()
-        mode = status.st_mode if status else 0
+        mode = status.st_mode if status and not gone else 0
         is_folder = stat.S_ISDIR(mode) and path not in self.links
         known = self._children.pop(path, set())
-        listed = self._list(path) if is_folder else set()
-        kept = {child for child in known | listed if self._refresh(child)}
+        if is_folder or (stat.S_ISREG(mode) and path.endswith(BUILD_FILES)):
+            self._watch(path, is_folder=is_folder)  # first, so that no change falls before it
+        listed = _entries(path) if is_folder else set()
+        kept = {child for child in known | listed if self._refresh(child, gone=not is_folder)}
         if is_folder:
             self._children[path] = kept
         if status and stat.S_ISREG(mode) and path.endswith(_WATCHED):
             self._note(path, status, written=written)
             return True
-        if self._files.pop(path, None):
+        if self.files.pop(path, None):
             self._checksums.pop(path, None)
             self._changes[path] = Happened.DELETED
         return is_folder or path in self.links
 
-    def _list(self, folder: str) -> set[str]:
-        if self._events:
+    def _watch(self, path: str, *, is_folder: bool) -> None:
+        if self._events and path not in self.links:
             try:
-                self._events.watch(folder)  # before the listing, so nothing falls between the two
+                self._events.watch(path, is_folder=is_folder)
             except OSError:
                 self.close()
-        with contextlib.suppress(OSError), os.scandir(folder) as entries:
-            return {
-                entry.path
-                for entry in entries
-                if entry.name.endswith(_WATCHED)
-                or (entry.is_dir(follow_symlinks=False) and entry.name not in _UNWATCHED)
-            }
-        return set()
 
     def _note(self, path: str, found: os.stat_result, *, written: bool) -> None:
-        old = self._files.get(path)
-        new = _Status(found.st_ino, found.st_mtime_ns, found.st_ctime_ns, found.st_size)
-        self._files[path] = new
+        old = self.files.get(path)
+        new = Status(found.st_ino, found.st_mtime_ns, found.st_ctime_ns, found.st_size)
+        self.files[path] = new
         now = time.time_ns()
         if self._events is None or path in self._loose or path in self.links:
             last = self._checksums.pop(path, None)
-            recent = now - max(new.changed, new.modified) < _TICK_NS
+            recent = now - max(new.changed, new.modified) < TICK_NS
             if recent or last is not None:
                 checksum = _checksum(path)
                 written |= last not in (None, checksum)
@@ -156,8 +164,22 @@ class Watcher:
         if old is None:
             self._changes[path] = Happened.CREATED
         elif old != new or written:
-            disguised = old[:2] == new[:2] and now - new.modified >= _TICK_NS
-            self._changes.setdefault(path, Happened.DISGUISED if disguised else Happened.CHANGED)
+            self._changes.setdefault(path, Happened.CHANGED)
+
+
+def _entries(folder: str) -> set[str]:
+    with contextlib.suppress(OSError), os.scandir(folder) as entries:
+        return {
+            entry.path
+            for entry in entries
+            if entry.name.endswith(_WATCHED)
+            or (entry.is_dir(follow_symlinks=False) and entry.name not in _UNWATCHED)
+        }
+    return set()
+
+
+def _inputs_in(folders: Iterable[str]) -> set[str]:
+    return {path for folder in folders for path in _entries(folder) if path.endswith(BUILD_FILES)}
 
 
 def _inode(path: str) -> int | None:

@@ -37,8 +37,6 @@ class Connection(Client):
         cause = self.broken
         status = self.close(grace=0.0 if cause else 1.0)
         tail = self.last_words()
-        return RelayError(
-            "oracle-crashed",
-            f"gopls {cause or f'ended with status {status}'}; ask again, and run `relay doctor` if "
-            f"it goes on. {f'Its last output: {tail}' if tail else 'It wrote nothing to stderr.'}",
-        )
+        said = f"Its last output: {tail}" if tail else "It wrote nothing to stderr."
+        what = cause or f"ended with status {status}"
+        return RelayError("oracle-crashed", f"gopls {what}; run `relay doctor`. {said}")

@@ -10,9 +10,10 @@ from typing import Any
 
 from relay.base.budget import Budget
 from relay.base.errors import RelayError
+from relay.base.logs import log
 from relay.base.model import Position
 from relay.base.settings import Settings
-from relay.go.paths import Paths
+from relay.go.paths import Paths, folder_of
 from relay.go.text import difference, line_at, printable, to_utf16
 from relay.go.tool import INSTALL_GO, go_env
 from relay.go.watcher import Happened
@@ -39,8 +40,8 @@ _PASS_FAILED = ("warning: diagnostics failed", "warning: while diagnosing snapsh
 @dataclass(frozen=True)
 class Answer:
     reports: Reports
-    # file -> why gopls did not type-check it
-    unchecked: dict[str, str]
+    # The files that are in no package that gopls knows.
+    unchecked: list[str]
 
 
 class Session:
@@ -60,6 +61,7 @@ class Session:
         self._progress: dict[object, str] = {}
         self._loaded = Call("loading the workspace")
         self.load_error = ""
+        self.load_failed = False
         try:
             self._connection = Connection([str(gopls)], paths.root, go_env(env), self._handle)
         except OSError as error:
@@ -69,7 +71,9 @@ class Session:
         self._hello = self._connection.request(
             "initialize", handshake.initialize_params(paths.root, settings, os.getpid())
         )
-        self._push_only = settings.push_only
+        self._settings = settings
+        # The folders that gopls has type-checked since it last loaded everything.
+        self._warm: set[str] = set()
 
     @property
     def pid(self) -> int:
@@ -89,7 +93,7 @@ class Session:
             raise RelayError(
                 "gopls-missing", f"{self.path} is not gopls v0.16 or newer; run: {RECIPE}"
             )
-        self.pulls = self.server.pulls and not self._push_only
+        self.pulls = self.server.pulls and not self._settings.push_only
         self._connection.notify("initialized", {})
         outcome = self._connection.wait(self._loaded, budget)
         if outcome.startswith("Error"):
@@ -114,12 +118,10 @@ class Session:
         self._connection.notify("workspace/didChangeWatchedFiles", {"changes": events})
         self._pass_is_due = True
 
-    @property
-    def held(self) -> dict[str, str]:
-        return {file: text for file, (_, text) in self._documents.items()}
-
     def reload(self) -> None:
         """Have gopls load every package again, as it does when it hears of this file."""
+        self.load_failed = False
+        self._warm.clear()
         self.disk_changed({"vendor/modules.txt": Happened.CHANGED})
 
     def hold(self, texts: Mapping[str, str]) -> None:
@@ -136,14 +138,18 @@ class Session:
 
     def pull(self, files: Collection[str], budget: Budget) -> Answer:
         """The diagnostics of these files alone. Each reply is its own barrier."""
+        log.debug("pulling %s", ", ".join(sorted(files)))
         calls = {
             file: self._connection.request("textDocument/diagnostic", self._document(file))
             for file in sorted(files)
         }
-        replies, unchecked = self._gather(calls, budget)
-        return Answer(
-            {file: reply.get("items") or [] for file, reply in replies.items()}, unchecked
+        # The first look at a package may have to read all its dependencies; later ones do not.
+        warm = self._warm.issuperset(map(folder_of, files))
+        replies, unchecked = self._gather(
+            calls, self._settings.settling(budget) if warm else budget
         )
+        self._warm.update(map(folder_of, files))
+        return Answer({f: reply.get("items") or [] for f, reply in replies.items()}, unchecked)
 
     def sweep(self, files: Collection[str], anchors: Collection[str], budget: Budget) -> Answer:
         """The diagnostics of every build that holds one of the open `files` or of the `anchors`.
@@ -151,6 +157,7 @@ class Session:
         gopls publishes them all before it replies to the command. It publishes nothing for a file
         that it did not check, which looks clean, so each of `files` must prove that it was.
         """
+        log.debug("sweeping the workspace")
         self._failed_pass = ""
         proofs = self._ask_for_packages(files)
         uris = [self._uri(file) for file in sorted({*files, *anchors})]
@@ -166,11 +173,13 @@ class Session:
         for file in files:
             if file not in unchecked and versions.get(file) != self._documents[file][0]:
                 raise RefusedError(f"it published nothing for the current text of {file}")
+        self._warm.update(map(folder_of, files))
         return Answer(reports, unchecked)
 
-    def unbuilt(self, files: Collection[str], budget: Budget) -> dict[str, str]:
-        """Those of the files that are in no package that gopls knows, each with its words."""
-        return self._gather(self._ask_for_packages(files), budget)[1]
+    def imports(self, files: Collection[str], budget: Budget) -> dict[str, set[str]]:
+        """For each file that is in a package: the packages that gopls has linked that one to."""
+        replies, _ = self._gather(self._ask_for_packages(files), budget)
+        return {f: {i["Path"] for i in got["PackageImports"] or ()} for f, got in replies.items()}
 
     def ask_at(self, method: str, file: str, position: Position, budget: Budget) -> Any:
         """Send a request about a place in an open document."""
@@ -207,18 +216,15 @@ class Session:
             for file in sorted(files)
         }
 
-    def _gather(
-        self, calls: Mapping[str, Call], budget: Budget
-    ) -> tuple[dict[str, Any], dict[str, str]]:
-        replies, unchecked = {}, {}
+    def _gather(self, calls: dict[str, Call], budget: Budget) -> tuple[dict[str, Any], list[str]]:
+        replies = {}
         for file, call in calls.items():
             try:
                 replies[file] = self._connection.wait(call, budget)
             except RefusedError as error:
                 if "no package metadata" not in str(error):
                     raise
-                unchecked[file] = "it is in no package of the current build"
-        return replies, unchecked
+        return replies, [file for file in calls if file not in replies]
 
     def _command(self, command: str, argument: object, **options: Any) -> Call:
         params = {"command": command, "arguments": [argument]}
@@ -239,7 +245,10 @@ class Session:
             self._follow(params["token"], params["value"])
         elif method == "window/logMessage":
             message = params["message"]
-            if any(sign in message for sign in _PASS_FAILED) and "context canceled" not in message:
+            if "context canceled" in message:
+                return None
+            self.load_failed |= params["type"] == 1 and "go/packages.Load" in message
+            if any(sign in message for sign in _PASS_FAILED):
                 self._failed_pass = message.partition("warning: ")[2].partition("\n")[0]
         elif method == "workspace/configuration":
             return [{} for _ in params["items"]]  # the options sent with `initialize` stand

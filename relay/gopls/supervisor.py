@@ -2,7 +2,6 @@
 
 import contextlib
 import re
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -10,10 +9,12 @@ from pathlib import Path
 from typing import TypeVar
 
 from relay.base.budget import Budget, Cancel
+from relay.base.children import scratch
 from relay.base.errors import RelayError
+from relay.base.logs import log
 from relay.base.settings import Settings
 from relay.go import tool
-from relay.go.paths import BUILD_FILES
+from relay.go.paths import base_name
 from relay.go.shadow import shadow_work_file
 from relay.go.tree import Tree
 from relay.go.watcher import Happened
@@ -49,10 +50,10 @@ class Supervisor:
     def pid(self) -> int | None:
         return self._session.pid if self._session else None
 
-    def spawn(self) -> Session:
-        """Start the process if there is none. It reads nothing until `run` lets it."""
+    def _spawn(self) -> Session:
         if self._session is None:
             gopls = find_gopls(self._env)
+            log.debug("starting %s", gopls)
             _check_go(self._tree.paths.root, self._env)
             self._session = Session(gopls, self._tree.paths, self._environment(), self._settings)
         return self._session
@@ -67,11 +68,10 @@ class Supervisor:
         return self._attempt(work, cancel)
 
     def disk_changed(self, changes: Mapping[str, Happened]) -> None:
-        changes = {file: what for file, what in changes.items() if file.endswith(BUILD_FILES)}
-        # gopls reads a copy of go.work, made at its start.
-        if Happened.DISGUISED in changes.values() or any(f.endswith(_WORK_FILES) for f in changes):
+        if causes := [file for file, what in changes.items() if _needs_restart(file, what)]:
+            log.debug("gopls cannot follow the change of %s, so it is stopped", causes[0])
             self.stop()
-        elif changes and self._session and self._loaded:
+        elif self._session and self._loaded:
             self._session.disk_changed(changes)
 
     def stop(self) -> None:
@@ -81,23 +81,25 @@ class Supervisor:
         self._next_start = 0.0
 
     def _environment(self) -> Mapping[str, str]:
+        folder = self._scratch.enter_context(scratch())
+        env = {**self._env, "TMPDIR": str(folder)}
         works = {build.work_file for build in self._tree.layout.builds if build.work_file}
         if len(works) != 1:  # GOWORK can name only one
-            return self._env
-        folder = Path(self._scratch.enter_context(tempfile.TemporaryDirectory(prefix="relay-")))
+            return env
         work = works.pop()
-        shadow = shadow_work_file(work, self._tree, {}, folder.resolve())
+        shadow = shadow_work_file(work, self._tree, {}, folder)
         self._tree.paths.stand_in = (str(shadow), self._tree.paths.name(work))
-        return {**self._env, "GOWORK": str(shadow)}
+        return {**env, "GOWORK": str(shadow)}
 
     def _attempt(self, work: Callable[[Session], T], cancel: Cancel) -> T:
         self._await_next_start(cancel)
         try:
-            session = self.spawn()
+            session = self._spawn()
             if not self._loaded:
                 # Loading is not one caller's to cancel: the next would have to begin again.
                 session.load(self._settings.budget("ready"))
                 self._loaded = True
+                log.debug("gopls %s has loaded the workspace", session.server.version)
             result = work(session)
         except RelayError as error:
             self._recover(error)
@@ -106,6 +108,7 @@ class Supervisor:
         return result
 
     def _recover(self, error: RelayError) -> None:
+        log.debug("%s", error)
         if error.kind == "oracle-crashed":
             self._crashes += 1
             self._last_crash = error.detail
@@ -136,6 +139,12 @@ class Supervisor:
         if session:
             session.close(budget)
         self._scratch.close()
+
+
+def _needs_restart(file: str, what: Happened) -> bool:
+    """gopls reads a copy of go.work, made at its start, and goes on with the modules it found."""
+    regrouped = base_name(file) == "go.mod" and what is not Happened.CHANGED
+    return regrouped or what is Happened.DISGUISED or file.endswith(_WORK_FILES)
 
 
 def _check_go(root: Path, env: Mapping[str, str]) -> None:

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from relay.base.budget import Budget
 from relay.base.model import Change, Diagnostic, Position
-from relay.go.constraints import Target, constraint, is_ignored_name, solve
+from relay.go.constraints import constraint, is_ignored_name, satisfied, solve
 from relay.go.layout import Build
 from relay.go.paths import folder_of, is_module_file
 from relay.go.tree import Tree
@@ -14,13 +13,14 @@ from relay.oracle.attribution import attribute
 from relay.oracle.compiler import Compiler, Job, Outcome
 from relay.oracle.diagnostics import error_at
 from relay.oracle.judgement import Judgement, some
+from relay.oracle.survey import Survey
 
 # Failures that say something about this machine, and nothing about the change.
 _NO_VERDICT = ("C compiler", "unsupported GOOS/GOARCH", "requires external", "no space left")
 
 
 def plan(
-    change: Change, files: Sequence[str], tree: Tree, home: Target, *, wide: bool
+    change: Change, files: Sequence[str], tree: Tree, *, wide: bool
 ) -> tuple[list[Job], dict[str, str]]:
     """The jobs that check these files under their own constraints, and why some have none."""
     grouped: dict[Job, list[str]] = {}
@@ -30,7 +30,7 @@ def plan(
         expression = constraint(file, text) if file.endswith((".go", ".s")) else ""
         if gaps.uses_cgo(text):
             expression = f"{expression} && cgo" if expression else "cgo"
-        target = home if expression == "(ignore)" else solve(expression, home)
+        target = tree.home if expression == "(ignore)" else solve(expression, tree.home)
         builds = tree.layout.builds_under(file, change.after)
         if file.endswith(".go") and is_ignored_name(file):
             impossible[file] = "go ignores a file whose name starts with _ or a dot"
@@ -40,12 +40,44 @@ def plan(
             impossible[file] = f"go cannot run until the folder {builds[0].folder} exists"
         elif target is None:
             impossible[file] = f"no build satisfies its constraint, {expression}"
+        elif script := gaps.script_of(file, change.after, tree):
+            grouped.setdefault(Job(builds[0], target, (), False, script=tuple(script)), [])
         else:
             for build in builds if wide or is_module_file(file) else builds[:1]:
                 job = Job(build, target, (), wide or is_module_file(file), _former(build, tree))
                 own = grouped.setdefault(job, [])
                 own += [file] if build == builds[0] and not is_module_file(file) else []
+        was = change.before[file]
+        if wide and was is not None and satisfied(constraint(file, was), tree.home):
+            for build in builds:  # which the file may be leaving
+                grouped.setdefault(Job(build, tree.home, (), True, _former(build, tree)), [])
     return [replace(job, files=tuple(own)) for job, own in grouped.items()], impossible
+
+
+def unseen(
+    judgement: Judgement, change: Change, survey: Survey, tree: Tree, *, wide: bool
+) -> list[Job]:
+    """The jobs for packages that a change bears on, and that gopls has not been shown to check."""
+    if not (wide or survey.unproven):
+        return []
+    folders, builds = set(map(folder_of, change.named)), tree.layout.affected_by(change.named)
+    graphs = {build: survey.account.graph(build) for build in builds}
+    listed = set[str]().union(*(graph.listed for graph in graphs.values()))
+    active = {file for file, head in survey.account.heads(folders).items() if head.active}
+    jobs, unproven = [], survey.unproven
+    for build, graph in graphs.items():
+        hidden = graph.unlisted - listed if wide else set()
+        if not (hidden or unproven):
+            continue
+        reach = graph.reach(folders) if wide else folders
+        if unproven & graph.listed & (reach | graph.needs(folders)):
+            own = [f for f in change.named if tree.layout.build_of(f) == build]
+            jobs.append(Job(build, tree.home, tuple(f for f in own if f in active), wide))
+        elif hidden := hidden & reach | hidden - tree.account(change.before).graph(build).unlisted:
+            jobs.append(Job(build, tree.home, (), False, imported=graph.paths_of(hidden)))
+    if unproven and not jobs:
+        judgement.skip("dependents", f"gopls could not load {some(sorted(unproven))}")
+    return jobs
 
 
 def _former(build: Build, tree: Tree) -> Build | None:
@@ -54,13 +86,11 @@ def _former(build: Build, tree: Tree) -> Build | None:
     return next((b for b in tree.layout.builds if b.work_file and build.folder in b.modules), None)
 
 
-def judge_by_compiler(
-    judgement: Judgement, change: Change, job: Job, compiler: Compiler, budget: Budget
-) -> None:
+def judge_by_compiler(judgement: Judgement, change: Change, job: Job, compiler: Compiler) -> None:
     """Add to the judgement what the toolchain finds in one job."""
     # Once gopls has found that the change breaks something, go can only add to the list.
     broken = any(d.is_error and d.introduced for d in judgement.diagnostics)
-    after = compiler.run(job, change.after, budget, brief=broken)
+    after = compiler.run(job, change.after, brief=broken)
     if after.unbuilt:
         reason = f"go builds no package with {some(after.unbuilt)} in it"
         judgement.skip("types", reason, vital=True)
@@ -73,8 +103,10 @@ def judge_by_compiler(
         return
     if broken and not _adds_to(judgement, after):
         return
-    earlier = replace(job, build=job.former or job.build)
-    before = compiler.run(earlier, change.before, budget) if change.edited else after
+    used = compiler.tree.account(change.before).graph(job.build).places if job.imported else {}
+    imported = tuple(path for path in job.imported if path in used)
+    earlier = replace(job, build=job.former or job.build, imported=imported)
+    before = compiler.run(earlier, change.before) if change.edited else after
     found = attribute(after.diagnostics, before.diagnostics, change)
     found += _new_complaints(after, before, change) if not judgement.failed(change.file) else []
     judgement.add(found)

@@ -8,28 +8,23 @@ from relay.base.model import Change, Diagnostic, Overlays
 from relay.go.paths import folder_of
 from relay.oracle.attribution import attribute
 from relay.oracle.diagnostics import fold_twins
-from relay.oracle.imports import is_broken_import
 from relay.oracle.judgement import Judgement, some
-from relay.oracle.survey import Survey, Surveyor
+from relay.oracle.survey import Look, Survey, Surveyor, is_broken_import
 
 
 def judge_by_gopls(
     change: Change, surveyor: Surveyor, budget: Budget, *, impact: bool
-) -> tuple[Judgement, list[str]]:
-    """The judgement, and the files of the change that gopls did not type-check."""
-    tree = surveyor.tree
-    builds = tree.layout.affected_by(change.named)
+) -> tuple[Judgement, Survey]:
+    """The judgement, and the survey after the change that it rests on."""
+    builds = surveyor.tree.layout.affected_by(change.named)
 
     def look(overlays: Overlays, files: Collection[str], *, whole: bool) -> Survey:
-        texts = {file: tree.text(file, overlays) for file in files}
-        present = [f for f, text in texts.items() if text is not None and f.endswith(".go")]
-        return (surveyor.whole if whole else surveyor.local)(
-            {**overlays, **texts}, present, builds, budget
-        )
+        asked = surveyor.look(overlays, files, builds, budget)
+        return surveyor.whole(asked) if whole else surveyor.local(asked)
 
     judgement = Judgement()
     after = look(change.after, change.named, whole=impact)
-    if after.unchecked and finish_loading(surveyor, change.after, list(after.unchecked), budget):
+    if after.unchecked and finish_loading(surveyor, change.after, after.unchecked, budget):
         after = look(change.after, change.named, whole=impact)
     unparsed = [d.file for d in after.diagnostics if d.is_syntax and d.file in change.named]
     whole = impact and not unparsed
@@ -46,7 +41,9 @@ def judge_by_gopls(
     folders = set(map(folder_of, change.named))
     found = [d for d in in_view(after) if d.is_error or folder_of(d.file) in folders]
     if found and change.edited:
-        warned = {d.file for d in found if not d.is_error and _is_fresh(d, after, change)}
+        warned = {
+            d.file for d in found if not d.is_error and (after.swept or d.file in change.named)
+        }
         earlier = in_view(look(change.before, {*change.named, *warned}, whole=whole))
         # Where the package did not compile before, nobody knows which warnings are new.
         unvetted = {folder_of(d.file) for d in earlier if d.is_error}
@@ -61,7 +58,7 @@ def judge_by_gopls(
         surveyor.recheck_imports(change.file)
     judgement.add(found)
     _note_old_errors(judgement, found, change)
-    return judgement, list(after.unchecked)
+    return judgement, after
 
 
 def finish_loading(
@@ -73,21 +70,18 @@ def finish_loading(
     once go.mod is repaired, until it has loaded the whole workspace again.
     """
     builds = surveyor.tree.layout.affected_by(files)
-    surveyor.show(overlays, builds)
+    surveyor.show(Look(overlays, files, builds, budget))
     surveyor.session.sweep(files, [], budget)  # it names a load error only in a sweep
     if error := surveyor.session.load_error:
+        surveyor.proof.may_retry = True  # the repair may touch no file that is watched
         cause = surveyor.tree.paths.shorten(error).rpartition("stderr: ")[2].strip()
         raise RelayError(
             "workspace-unloadable", f"{cause}; repair that, so that `go list ./...` works"
         )
-    if len(surveyor.session.unbuilt(files, budget)) == len(files):
+    if not surveyor.session.imports(files, budget):
         return False
     surveyor.forget()
     return True
-
-
-def _is_fresh(warning: Diagnostic, after: Survey, change: Change) -> bool:
-    return after.swept or warning.file in change.named
 
 
 def _note_old_errors(judgement: Judgement, found: Sequence[Diagnostic], change: Change) -> None:

@@ -45,10 +45,14 @@ def read_change(query: Query, tree: Tree, pins: Mapping[str, str]) -> Change:
             text = None
         else:  # Asked with no text of its own, a pinned file's change is the pin.
             current = tree.text(file)
-        for name in [file] if text is None else [file, *tree.aliases(file)]:
-            before[name], after[name] = current, text
-            named.append(name)
-    return Change(named[0], before, after, tuple(dict.fromkeys(named)))
+        before[file], after[file] = current, text
+        named.append(file)
+    for file in (given := dict(after)):
+        for alias in tree.aliases(file, given):
+            if alias not in named and (file in named or alias not in after):
+                before[alias], after[alias] = before[file], after[file]
+                named += [alias] if file in named else []
+    return Change(named[0] if named else ".", before, after, tuple(named))
 
 
 def apply_edit(text: str, edit: Edit, file: str, what: str) -> str:

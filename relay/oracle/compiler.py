@@ -4,24 +4,27 @@ import json
 import os
 import posixpath
 import re
-import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from relay.base.budget import Budget
+from relay.base.children import scratch
+from relay.base.logs import log
 from relay.base.model import Diagnostic, Overlays, Position
 from relay.go import listing, output, tool
-from relay.go.constraints import Target, constraint
+from relay.go.constraints import Target, satisfied
+from relay.go.heads import without_line_directives
 from relay.go.layout import Build
 from relay.go.paths import folder_of
 from relay.go.shadow import shadow_work_file
-from relay.go.text import from_bytes, line_at
+from relay.go.text import from_bytes, line_at, position_at
 from relay.go.tree import Tree
 from relay.oracle.diagnostics import error_at
+from relay.oracle.gaps import has_main
 
-# The compiler would follow these to another file and line; gopls does not.
-_LINE_DIRECTIVE = re.compile(r"(?m)(?<=^//)line(?= \S*:\d+\s*$)|(?<=/\*)line(?= \S*:\d+\*/)")
+# go gives this error no place.
+_EXCLUDED = re.compile(r"(\S+)(?: \(test\))?\n\timports (\S+): (build constraints exclude .*)")
 _NO_FOLDER = re.compile(r"(?m)^.*\bvet(?:\.exe)?: chdir (.*): .*$")
 
 
@@ -35,6 +38,10 @@ class Job:
     wide: bool
     # The workspace that had this module before the change, where the change takes it out.
     former: Build | None = None
+    # The files of a program that is run by naming them.
+    script: tuple[str, ...] = ()
+    # Packages to build as an importer would, by import path.
+    imported: tuple[str, ...] = ()
 
 
 @dataclass
@@ -50,53 +57,44 @@ class Outcome:
     own_built: bool = True
 
 
+@dataclass(frozen=True)
 class Compiler:
-    def __init__(self, tree: Tree, env: Mapping[str, str], home: Target) -> None:
-        self._tree = tree
-        self._env = env
-        self._home = home
+    tree: Tree
+    env: Mapping[str, str]
+    budget: Budget
 
-    def run(self, job: Job, overlays: Overlays, budget: Budget, *, brief: bool = False) -> Outcome:
+    def run(self, job: Job, overlays: Overlays, *, brief: bool = False) -> Outcome:
         """With `brief`, stop at the first command that fails."""
-        with tempfile.TemporaryDirectory(prefix="relay-") as folder:
-            run = _Run(self._tree, self._environment(job), job, overlays, Path(folder), budget)
-            return run.all(brief=brief)
-
-    def _environment(self, job: Job) -> dict[str, str]:
-        env = dict(self._env)
-        if job.build.work_file is None:
-            env["GOWORK"] = "off"
-        if replace(job.target, tags=self._home.tags) != self._home:
-            env["GOOS"], env["GOARCH"] = job.target.system, job.target.architecture
-            env["CGO_ENABLED"] = str(int(job.target.cgo))
-        return env
+        with scratch() as folder:
+            return _Run(self, job, overlays, folder).all(brief=brief)
 
 
 class _Run:
-    def __init__(
-        self,
-        tree: Tree,
-        env: Mapping[str, str],
-        job: Job,
-        overlays: Overlays,
-        scratch: Path,
-        budget: Budget,
-    ) -> None:
-        self._tree, self._env, self._job, self._overlays = tree, env, job, overlays
-        self._scratch, self._budget = scratch.resolve(), budget
+    def __init__(self, compiler: Compiler, job: Job, overlays: Overlays, scratch: Path) -> None:
+        self._tree = tree = compiler.tree
+        self._budget, self._job, self._overlays = compiler.budget, job, overlays
+        self._scratch = scratch
+        self._env = {**compiler.env, "TMPDIR": str(scratch), "GOWORK": "off"}
+        if replace(job.target, tags=tree.home.tags) != tree.home:
+            self._env |= {"GOOS": job.target.system, "GOARCH": job.target.architecture}
+            self._env["CGO_ENABLED"] = str(int(job.target.cgo))
         self._folder = tree.paths.absolute(job.build.folder)
         self._outcome = Outcome()
         self._originals: dict[str, str] = {}
         self._flags = [f"-overlay={self._write_overlays()}"]
         if work := job.build.work_file:
-            shadow = str(shadow_work_file(work, tree, overlays, self._scratch))
-            self._env = {**env, "GOWORK": shadow}
+            self._env["GOWORK"] = shadow = str(shadow_work_file(work, tree, overlays, scratch))
             self._originals[shadow] = tree.paths.name(work)
         if job.target.tags:
             self._flags.append(f"-tags={','.join(sorted(job.target.tags))}")
 
     def all(self, *, brief: bool) -> Outcome:
         built, vetted = self._own_packages()
+        script = list(map(self._pattern, self._job.script))
+        if script and any(has_main(self._tree.text(f, self._overlays)) for f in self._job.script):
+            self._go("build", [file for file in script if not file.endswith("_test.go")])
+        self._go("vet", script)
+        self._go("build", self._job.imported)
         steps = [("build", built, True), ("vet", vetted, True)]
         if self._job.wide:
             # With no module at all, it is for go to say what is wrong.
@@ -121,7 +119,7 @@ class _Run:
             copy = self._scratch / str(index) / posixpath.basename(file)
             if text is not None:
                 copy.parent.mkdir()
-                text = _LINE_DIRECTIVE.sub("LINE", text) if file.endswith(".go") else text
+                text = without_line_directives(text) if file.endswith(".go") else text
                 if file.endswith((".go", ".s")):
                     # go caches vet's findings by content, with the path of the copy in them. This
                     # keeps them from a later run, and from the user's own once the edit is written.
@@ -136,11 +134,7 @@ class _Run:
     def _own_packages(self) -> tuple[list[str], list[str]]:
         """The packages of the job's files: those with something to build, and all."""
         present = [f for f in self._job.files if self._tree.text(f, self._overlays) is not None]
-        scripts = [f for f in present if constraint(f, self._overlays.get(f) or "") == "(ignore)"]
-        for script in scripts:
-            self._go("build", [self._pattern(script)])
-            self._go("vet", [self._pattern(script)])
-        folders = {folder_of(file) for file in self._job.files if file not in scripts}
+        folders = set(map(folder_of, self._job.files))
         if not folders:
             return [], []
         args = ["list", *self._flags, "-find", *listing.ARGUMENTS, *map(self._pattern, folders)]
@@ -151,9 +145,7 @@ class _Run:
         vetted = [self._pattern(package.folder) for package in listed]
         built = [self._pattern(package.folder) for package in listed if package.has_code]
         members = {file for package in listed for file in package.files}
-        self._outcome.unbuilt = [
-            f for f in present if f.endswith(".go") and f not in members and f not in scripts
-        ]
+        self._outcome.unbuilt = [f for f in present if f.endswith(".go") and f not in members]
         return sorted(built), sorted(vetted)
 
     def _pattern(self, name: str) -> str:
@@ -165,21 +157,32 @@ class _Run:
             return True
         flags = ["-o", os.devnull, "-buildvcs=false"] if verb == "build" else ["-json"]
         args = [verb, *self._flags, *flags, *packages]
+        log.debug("go %s %s", verb, " ".join(packages))
         done = tool.run_go(args, self._folder, self._env, self._budget)
         folders = _NO_FOLDER.findall(done.stderr)
         self._outcome.unvetted |= {self._name(folder) for folder in folders}
         problems, rest = output.parse(f"{_NO_FOLDER.sub('', done.stderr)}\n{done.stdout}")
+        problems += (p for words in _EXCLUDED.findall(rest) for p in self._at_import(*words))
         seen = {(d.file, d.start.line, d.is_error) for d in self._outcome.diagnostics}
         for found in (self._diagnostic(problem, verb) for problem in problems):
             if (found.file, found.start.line, found.is_error) not in seen:
                 self._outcome.diagnostics.append(found)
         errors = any(not problem.analyzer for problem in problems)
         failed = done.returncode != 0 and bool(errors or rest or not folders)
+        failed = failed and rest != "no packages to vet"  # the change deletes a module's last one
         if failed and not errors:
             complaint = self._readable(rest or f"go {verb} ended with status {done.returncode}")
             if complaint not in self._outcome.complaints:
                 self._outcome.complaints.append(complaint)
         return not failed
+
+    def _at_import(self, importer: str, path: str, message: str) -> Iterator[output.Problem]:
+        folder = self._tree.layout.folder_for(importer, self._job.build) or ""
+        for file, head in self._tree.account(self._overlays).heads([folder]).items():
+            if path in head.imports and satisfied(head.constraint, self._job.target):
+                text = self._tree.text(file, self._overlays) or ""
+                line, column = position_at(text, text.find(path) - 1)
+                yield output.Problem(self._pattern(file), line, column + 1, message)
 
     def _diagnostic(self, problem: output.Problem, verb: str) -> Diagnostic:
         file = self._name(problem.path)

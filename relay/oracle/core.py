@@ -110,8 +110,8 @@ class Core:
         def work(surveyor: Surveyor, budget: Budget) -> Ready:
             session, tree = surveyor.session, context.tree
             # gopls says that it has finished loading even when it failed, so ask it for a package.
-            file = tree.anchor(tree.layout.home) if tree.layout.home else None
-            if file and session.unbuilt([file], budget):
+            file = tree.account({}).graph(tree.layout.home).anchor if tree.layout.home else None
+            if file and not session.imports([file], budget):
                 finish_loading(surveyor, {file: tree.text(file)}, [file], budget)
             server = session.server
             return Ready(server.version, str(session.path), server.encoding, session.pulls)

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from relay.base.model import Diagnostic, Location, Position
+from relay.base.model import Diagnostic, Location, Overlays, Position
 from relay.go.constraints import ARCHITECTURES, SYSTEMS
 from relay.go.text import from_utf16, line_at, printable
+from relay.go.tree import Tree
 from relay.gopls.session import Reports
 
 _CATEGORIES = {1: "error", 2: "warning", 3: "information", 4: "hint"}
@@ -27,14 +28,11 @@ def error_at(
 
 
 def from_lsp(
-    reports: Reports,
-    text_of: Callable[[str], str | None],
-    name_of: Callable[[str], str],
-    shorten: Callable[[str], str],
+    reports: Reports, tree: Tree, overlays: Overlays, name_of: Callable[[str], str]
 ) -> list[Diagnostic]:
     @functools.cache
     def lines(file: str) -> list[str]:
-        return (text_of(file) or "").split("\n")
+        return (tree.text(file, overlays) or "").split("\n")
 
     def line(file: str, place: Mapping[str, int]) -> str:
         return "".join(lines(file)[place["line"] : place["line"] + 1])
@@ -47,7 +45,7 @@ def from_lsp(
         return Location(file, *position(file, item["location"]["range"]["start"]), item["message"])
 
     def diagnostic(file: str, item: Mapping[str, Any]) -> Diagnostic:
-        message = shorten(_PLATFORM.sub("", item["message"]))
+        message = tree.paths.shorten(_PLATFORM.sub("", item["message"]))
         source = item.get("source", "")
         code = str(item.get("code") or "default")
         return Diagnostic(

@@ -1,18 +1,13 @@
 """What the compiler refuses and gopls lets pass."""
 
-import glob
-import platform
-import posixpath
 import re
-import shutil
-import sys
 from collections.abc import Iterable, Iterator, Mapping
 
 from relay.base.model import Change, Diagnostic, Overlays
 from relay.base.schema import BAD_BYTE
-from relay.go import tool
-from relay.go.constraints import Target, constraint, satisfied
-from relay.go.outline import Outline, outline
+from relay.go.constraints import constraint, satisfied, solve
+from relay.go.heads import embeds
+from relay.go.outline import Outline, outline, package_of
 from relay.go.paths import folder_of
 from relay.go.text import common_ends, position_at
 from relay.go.tree import Tree
@@ -36,35 +31,16 @@ _PLAIN_FOLDER = re.compile(r"(?i)(?!(?:con|prn|aux|nul|com\d|lpt\d)\b)\w[\w.-]*(
 # What `go test` runs, and the one way in which each may be declared (as an outline has it).
 _TEST_FUNCTION = re.compile(r"func ((Test|Benchmark|Fuzz)(\w?)\w*) (.*)", re.DOTALL)
 _TEST_SIGNATURE = r"\( (?:\w+ )?\* (?:\w+ \. )?{} (?:, )?\)(?: \( \))?(?: \{{.*)?"
-_EMBED = re.compile(r"(?m)^\s*//go:embed[ \t](.*)")
 _BODY_FROM_ELSEWHERE = re.compile(r"//go:(linkname|wasmimport)\b")
 _LINKED_NAME = re.compile(r"//go:linkname[ \t]+(\w+)")
-_MACHINES = {"x86_64": "amd64", "aarch64": "arm64", "i386": "386", "i686": "386", "armv7l": "arm"}
 
 
-def home_target(env: Mapping[str, str], tags: Iterable[str]) -> Target:
-    """The build that `go` makes here by default, worked out without running it."""
-    system = "windows" if sys.platform == "win32" else sys.platform.rstrip("0123456789")
-    machine = platform.machine().lower()
-    flagged = re.search(r"-tags=(\S+)", tool.setting("GOFLAGS", env))
-    cgo = tool.setting("CGO_ENABLED", env)
-    compilers = (shutil.which(name, path=env.get("PATH", "")) for name in ("gcc", "clang"))
-    return Target(
-        system=tool.setting("GOOS", env) or system,
-        architecture=tool.setting("GOARCH", env) or _MACHINES.get(machine, machine),
-        tags=frozenset(tags) or frozenset(flagged[1].split(",") if flagged else ()),
-        cgo=cgo == "1" if cgo else bool(env.get("CC")) or any(compilers),
-    )
-
-
-def silent_errors(
-    files: Iterable[str], overlays: Overlays, tree: Tree, home: Target
-) -> list[Diagnostic]:
+def silent_errors(files: Iterable[str], overlays: Overlays, tree: Tree) -> list[Diagnostic]:
     """The errors of this kind that the text alone proves."""
     found: dict[Diagnostic, None] = {}
     mains: dict[str, Diagnostic | None] = {}
     for file in files:
-        text = overlays[file]
+        text = tree.text(file, overlays)
         if text and not text.isascii() and (bad := BAD_BYTE.search(text)):
             message = "invalid UTF-8 encoding; save the file as UTF-8"
             found[_error(file, text, bad.start(), "InvalidEncoding", message)] = None
@@ -79,7 +55,7 @@ def silent_errors(
         if text and file.endswith("_test.go"):
             found.update(dict.fromkeys(_unrunnable_tests(file, text, top, overlays, tree)))
         if top.package == "main" and not file.endswith("_test.go") and folder_of(file) not in mains:
-            mains[folder_of(file)] = _missing_main(file, overlays, tree, home)
+            mains[folder_of(file)] = _missing_main(file, overlays, tree)
     return [*found, *filter(None, mains.values())]
 
 
@@ -97,7 +73,7 @@ def _doubts(file: str, change: Change, tree: Tree) -> Iterator[str]:
     if "//go:" in after or "//go:" in before:
         if _directives(before) != _directives(after):
             yield f"gopls does not check the //go: directives of {file}"
-        if _embeds_nothing(file, after, tree):
+        if not all(found for _, found in embeds(tree.paths.absolute(file).parent, after)):
             yield f"a //go:embed pattern of {file} may match no file"
     if change.before[file] is None and _odd_folder(file, change.after, tree):
         yield f"gopls does not check that go accepts {folder_of(file)} in an import path"
@@ -135,18 +111,35 @@ def uses_cgo(text: str | None) -> bool:
     return top is not None and "C" in top.imports
 
 
-def left_out(change: Change, tree: Tree, home: Target) -> list[str]:
+def has_main(text: str | None) -> bool:
+    top = outline(text or "")
+    return top is None or any(function.name == "main" for function in top.functions)
+
+
+def left_out(change: Change, tree: Tree) -> list[str]:
     """The files of other builds that use a changed package, and so may be broken unseen."""
     folders = {folder_of(file) for file in change.edited}
-    imports = {tree.layout.import_path(folder_of(file)) for file in change.edited}
+    imports = set(map(tree.layout.import_path, folders))
     return sorted(
         file
-        for file, (expression, imported) in tree.constrained().items()
-        if (folder_of(file) in folders or imports & imported)
-        and file not in change.named
-        and expression != "(ignore)"
-        and not satisfied(expression, home)
+        for file, head in tree.account(change.after).heads().items()
+        if head.constraint not in ("", "(ignore)") and head.listed and not head.active
+        if (folder_of(file) in folders or imports & head.imports) and file not in change.named
     )
+
+
+def script_of(file: str, overlays: Overlays, tree: Tree) -> list[str]:
+    """The files of the program that this file is in, where that is no package of the usual build:
+    a generator under `ignore`, or a magefile. Such a program is run by naming its files."""
+    heads = tree.account(overlays).heads([folder_of(file)])
+    own = heads.get(file)
+    if own and own.constraint == "(ignore)":
+        return [file]
+    tagged = own and own.tagged_out and solve(own.constraint, tree.home)
+    mains = {name: head for name, head in heads.items() if head.package == "main"}
+    if not tagged or file not in mains or any(head.active for head in mains.values()):
+        return []
+    return sorted(f for f in mains if satisfied(mains[f].constraint, tagged))
 
 
 def _rewritten_lines(before: str, after: str) -> str:
@@ -196,7 +189,7 @@ def _unrunnable_tests(
 
 def _has_other_test_main(file: str, package: str, overlays: Overlays, tree: Tree) -> bool:
     """gopls sees two in one package, but not one in `p` and one in `p_test`."""
-    own = constraint(file, overlays[file] or "")
+    own = constraint(file, tree.text(file, overlays) or "")
     for other in tree.siblings(file, overlays):
         text = tree.text(other, overlays) or "" if other.endswith("_test.go") else ""
         top = outline(text) if re.search(r"\nfunc TestMain\(\w* ?\*testing\.M\)", text) else None
@@ -205,18 +198,24 @@ def _has_other_test_main(file: str, package: str, overlays: Overlays, tree: Tree
     return False
 
 
-def _missing_main(file: str, overlays: Overlays, tree: Tree, home: Target) -> Diagnostic | None:
-    own = constraint(file, overlays[file] or "")
-    program = [file] if own == "(ignore)" else [file, *tree.siblings(file, overlays)]
+def _missing_main(file: str, overlays: Overlays, tree: Tree) -> Diagnostic | None:
+    """In the usual build, and in the one that the file itself is in."""
+    own = constraint(file, tree.text(file, overlays) or "")
+    targets = dict.fromkeys([tree.home, solve(own, tree.home) or tree.home])
+    names = [file, *tree.siblings(file, overlays)]
+    texts = {f: text for f in names if f.endswith(".go") and (text := tree.text(f, overlays))}
+    programs = [[f for f in texts if satisfied(constraint(f, texts[f]), t)] for t in targets]
+    if script := script_of(file, overlays, tree):
+        # The tool that runs a magefile brings the function. One that had its own needs it.
+        needs_main = own == "(ignore)" or has_main(tree.text(file))
+        programs[1:] = [script] if needs_main else []
+    return next(filter(None, (_without_main(program, texts) for program in programs)), None)
+
+
+def _without_main(program: list[str], texts: Mapping[str, str]) -> Diagnostic | None:
     first = None
-    for member in program:
-        if not member.endswith(".go") or member.endswith("_test.go"):
-            continue
-        text = tree.text(member, overlays)
-        if text is None or not (own or satisfied(constraint(member, text), home)):
-            continue
-        top = outline(text)
-        if top is None or top.package != "main" or any(f.name == "main" for f in top.functions):
+    for member, text in ((f, texts[f]) for f in program if not f.endswith("_test.go")):
+        if package_of(text) != "main" or has_main(text):
             return None
         clause = _PACKAGE_CLAUSE.search(text)
         message = "function main is undeclared in the main package"
@@ -260,20 +259,4 @@ def _odd_folder(file: str, overlays: Overlays, tree: Tree) -> bool:
         )
         for part in (folder, *folder.parents)
         if top in part.parents
-    )
-
-
-def _embeds_nothing(file: str, text: str, tree: Tree) -> bool:
-    folder = tree.paths.absolute(posixpath.dirname(file))
-    patterns = (
-        word.strip('"`').removeprefix("all:")
-        for line in _EMBED.findall(text)
-        for word in re.findall(r'"[^"]*"|`[^`]*`|\S+', line)
-    )
-    return not all(
-        any(
-            (folder / match).is_file() or any((folder / match).glob("*"))
-            for match in glob.iglob(pattern, root_dir=folder, include_hidden=True)  # noqa: PTH207
-        )
-        for pattern in patterns
     )

@@ -14,7 +14,7 @@ from relay.gopls.connection import RefusedError
 from relay.oracle.by_gopls import finish_loading
 from relay.oracle.change import read_change, read_position
 from relay.oracle.context import Context
-from relay.oracle.survey import Surveyor
+from relay.oracle.survey import Look, Surveyor
 
 MOST_SYMBOLS = 200
 
@@ -134,14 +134,14 @@ def _reply(
     change: Change, method: str, position: Position, surveyor: Surveyor, budget: Budget
 ) -> Any:
     file, reply = change.file, None
-    surveyor.show(change.after, surveyor.tree.layout.affected_by([file])[:1])
+    surveyor.show(Look(change.after, [file], surveyor.tree.layout.affected_by([file])[:1], budget))
     try:
         reply = surveyor.session.ask_at(method, file, position, budget)
     except RefusedError as error:
         if "no package metadata" not in str(error) and not _NOTHING_THERE.search(str(error)):
             raise
     # An empty answer is also what gopls gives about a file that it cannot check.
-    if not (reply and reply.get("items", True)) and surveyor.session.unbuilt([file], budget):
+    if not (reply and reply.get("items", True)) and not surveyor.session.imports([file], budget):
         if finish_loading(surveyor, change.after, [file], budget):
             return _reply(change, method, position, surveyor, budget)
         raise RelayError(

@@ -8,20 +8,22 @@ another file are cycles (of initialisation or instantiation), and gopls repeats 
 that was pulled. Such a repeat, or a syntax error, brings the sweep back.
 """
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from relay.base.budget import Budget
 from relay.base.model import Diagnostic, Overlays
-from relay.base.settings import Settings
+from relay.go.account import Account
 from relay.go.constraints import constraint
+from relay.go.heads import without_line_directives
 from relay.go.layout import Build
-from relay.go.outline import outline, same_outside_bodies
-from relay.go.paths import BUILD_FILES, folder_of
+from relay.go.outline import package_of, same_outside_bodies
+from relay.go.paths import folder_of, is_module_file
 from relay.go.tree import Tree
 from relay.gopls.session import Answer, Session
 from relay.oracle.diagnostics import from_lsp
-from relay.oracle.imports import ImportGraph, is_broken_import
+from relay.oracle.proof import Proof
 
 _SURVEYS_KEPT = 6
 _MOST_PULLS = 3
@@ -30,38 +32,53 @@ _OTHER_BUILDS_KEPT = 4
 _DELETED = "//go:build deleted_by_the_change\n\npackage {}\n"
 
 
+class Look(NamedTuple):
+    """What gopls is to look at: a state, the files of it that are asked about, and their builds."""
+
+    overlays: Overlays
+    files: Collection[str]
+    builds: Sequence[Build]
+    budget: Budget
+
+
 @dataclass(frozen=True, eq=False)
 class Survey:
     overlays: Overlays
+    account: Account
     diagnostics: Sequence[Diagnostic]
     # The files for which vet's analyzers were asked too.
-    analysed: frozenset[str]
-    unchecked: Mapping[str, str]
+    analysed: set[str]
+    unchecked: list[str]
+    # The packages that gopls was not shown to hold as the account has them.
+    unproven: set[str]
     # The builds and platforms covered; None where only the analysed files were looked at.
     reach: frozenset[object] | None
     # Whether it comes straight from a sweep, which vets the whole package of each analysed file.
     swept: bool
 
 
+def is_broken_import(found: Diagnostic) -> bool:
+    return found.is_error and (found.code == "BrokenImport" or found.source == "go list")
+
+
 class Surveyor:
     """Belongs to one session, and is told of every change on disk."""
 
-    def __init__(self, session: Session, tree: Tree, settings: Settings) -> None:
+    def __init__(self, session: Session, tree: Tree) -> None:
         self.session = session
         self.tree = tree
-        self._settings = settings
         self._surveys: list[Survey] = []
         self._other_builds: list[Build] = []
-        self._warm: set[str] = set()
-        self._imports = ImportGraph()
+        self._shown: Overlays = {}
+        self.proof = Proof(session, tree.account({}))
+        self._rechecked: set[str] = set()
 
     def disk_changed(self, files: Collection[str]) -> None:
         """Forget the surveys that read one of these files from disk."""
-        read = {file for file in files if file.endswith(BUILD_FILES)}
-        self._surveys = [survey for survey in self._surveys if read <= survey.overlays.keys()]
-        held = self.session.held
-        if any(file not in held for file in read):
-            self._imports.distrust()
+        self._surveys = [kept for kept in self._surveys if kept.overlays.keys() >= set(files)]
+        self.proof.follow(self.tree.account(self._shown), self._shown)
+        if modules := [file for file in files if is_module_file(file)]:
+            self.proof.reload(f"{modules[0]} has changed")
 
     def forget(self) -> None:
         self._surveys = []
@@ -69,142 +86,121 @@ class Surveyor:
     def recheck_imports(self, file: str) -> None:
         """Ask afresh next time about this file's broken imports: fetching a module repairs them,
         and changes no file that is watched."""
-        self._imports.distrust()
+        self._rechecked = {file}
         self._surveys = [
             survey
             for survey in self._surveys
             if not any(d.file == file and is_broken_import(d) for d in survey.diagnostics)
         ]
 
-    def show(self, overlays: Overlays, builds: Sequence[Build]) -> None:
-        """Have gopls hold these overlays. It drops a build that has no open file, so recently used
-        builds other than the root's own keep one open."""
+    def look(
+        self, overlays: Overlays, named: Collection[str], builds: Sequence[Build], budget: Budget
+    ) -> Look:
+        """A file that is tagged out counts as deleted. If it is alone in its folder, gopls would
+        make a package of it, and publish about that whenever it likes."""
+        texts = {file: self.tree.text(file, overlays) for file in [*overlays, *named]}
+        texts |= dict.fromkeys(self.tree.account(texts).tagged_out(texts))
+        present = [file for file in named if texts[file] is not None and file.endswith(".go")]
+        return Look(texts, present, builds, budget)
+
+    def show(self, look: Look, *, whole: bool = False) -> set[str]:
+        """Have gopls hold these overlays and the packages of the builds, or only those that the
+        files need. Returns the packages that it cannot be shown to hold."""
+        overlays, files, builds, budget = look
+        # gopls drops a build that has no open file, so recently used ones keep one open.
         others = [build for build in builds if build != self.tree.layout.home]
         older = [b for b in self._other_builds if b not in others and b in self.tree.layout.builds]
         self._other_builds = others + older[:_OTHER_BUILDS_KEPT]
+        account = self.tree.account(overlays)
+        beside = account.heads(map(folder_of, files))
+        misread = [file for file, head in beside.items() if head.active and head.has_line_directive]
+        opened = [*self._anchors(overlays, self._other_builds), *misread, *overlays]
+        self._shown = {f: self.tree.text(f, overlays) for f in opened if f.endswith(".go")}
         texts = {}
-        for file in [*self._anchors(self._other_builds), *overlays]:
-            text = self.tree.text(file, overlays)
-            if text is None and (deleted := self.tree.text(file)) is not None:
-                found = outline(deleted)
-                text = _DELETED.format(found.package if found and found.package else "_")
-            if text is not None and file.endswith(".go"):
-                texts[file] = text
-        held = self.session.held
-        self._imports.note(
-            {
-                file: (self.tree.text(file, held), self.tree.text(file, texts))
-                for file in held.keys() | texts.keys()
-            }
-        )
+        for file, text in self._shown.items():
+            if text is not None:
+                texts[file] = without_line_directives(text)
+            elif (deleted := self.tree.text(file)) is not None:
+                texts[file] = _DELETED.format(package_of(deleted) or "_")
         self.session.hold(texts)
+        self.proof.follow(self.tree.account(self._shown), self._shown)
+        return self.proof.establish(builds, files, budget, whole=whole)
 
-    def local(
-        self, overlays: Overlays, files: Collection[str], builds: Sequence[Build], budget: Budget
-    ) -> Survey:
-        """A survey that covers at least `files`, each of which is in `overlays`."""
-        for survey in self._surveys:
-            if survey.analysed.issuperset(files) and not self._differing(survey, overlays):
+    def local(self, look: Look) -> Survey:
+        """A survey that covers at least the files, each of which is among the overlays."""
+        for survey in self._kept(look.overlays):
+            if not self._stale(survey, look):
                 return self._keep(survey)
-        if not self.session.pulls:
-            return self._sweep(overlays, files, builds, budget)
-        return self._keep(self._pull(overlays, files, builds, budget))
+        return self._keep(self._survey(look, sweep=not self.session.pulls))
 
-    def whole(
-        self, overlays: Overlays, files: Collection[str], builds: Sequence[Build], budget: Budget
-    ) -> Survey:
-        """A survey of the builds. Where one of `files` does not parse, it may be only local."""
-        reach = self._reach(overlays, builds)
+    def whole(self, look: Look) -> Survey:
+        """A survey of the builds. Where one of the files does not parse, it may be only local."""
+        reach = _reach(look)
         options = [
-            (self._differing(survey, overlays) | (set(files) - survey.analysed), survey)
-            for survey in reversed(self._surveys)  # on a tie the older: it is nearer to the disk
+            (self._stale(survey, look), survey)
+            for survey in reversed(self._kept(look.overlays))  # on a tie the one nearer the disk
             if survey.reach == reach and not survey.unchecked
         ]
         for stale, base in sorted(options, key=lambda option: len(option[0])):
             if not stale:
                 return self._keep(base)
-            if (
-                self.session.pulls
-                and len(stale) <= _MOST_PULLS
-                and self._near(base, overlays, stale)
-            ):
-                pulled = self._pull(overlays, stale | set(files), builds, budget)
-                if any(d.is_syntax and d.file in files for d in pulled.diagnostics):
+            if self.session.pulls and self._near(base, look.overlays, stale):
+                pulled = self._survey(look._replace(files=stale.union(look.files)), sweep=False)
+                if any(d.is_syntax and d.file in look.files for d in pulled.diagnostics):
                     return self._keep(pulled)
                 if pulled.unchecked or not _self_contained(pulled.diagnostics, pulled.analysed):
                     break
                 self._keep(base)
                 rest = [d for d in base.diagnostics if d.file not in pulled.analysed]
-                return self._keep(
-                    replace(pulled, diagnostics=[*rest, *pulled.diagnostics], reach=reach)
-                )
-        return self._sweep(overlays, files, builds, budget)
+                joined = replace(pulled, diagnostics=[*rest, *pulled.diagnostics], reach=reach)
+                return self._keep(replace(joined, unproven=base.unproven | pulled.unproven))
+        return self._keep(self._survey(look, sweep=True))
 
     def _near(self, base: Survey, overlays: Overlays, stale: set[str]) -> bool:
-        return _self_contained(base.diagnostics, stale) and all(
-            file.endswith(".go")
-            and same_outside_bodies(
-                self.tree.text(file, base.overlays), self.tree.text(file, overlays)
-            )
-            for file in stale
+        text = self.tree.text
+        return (
+            len(stale) <= _MOST_PULLS
+            and _self_contained(base.diagnostics, stale)
+            and all(file.endswith(".go") for file in stale)
+            and all(same_outside_bodies(text(f, base.overlays), text(f, overlays)) for f in stale)
         )
 
-    def _pull(
-        self, overlays: Overlays, files: Collection[str], builds: Sequence[Build], budget: Budget
-    ) -> Survey:
-        self.show(overlays, builds)
-        return self._survey(
-            lambda: self.session.pull(files, self._pace(files, budget)), overlays, files, None
-        )
-
-    def _sweep(
-        self, overlays: Overlays, files: Collection[str], builds: Sequence[Build], budget: Budget
-    ) -> Survey:
-        def ask() -> Answer:
-            answer = self.session.sweep(files, self._anchors(builds), budget)
-            # What gopls last published about other builds and about go.mod is not of this sweep.
-            reports = {
-                file: items
-                for file, items in answer.reports.items()
-                if file.endswith((".go", ".s"))
-                and self.tree.layout.build_of(file) in builds
-                and overlays.get(file, "") is not None
-                and file not in answer.unchecked
-            }
-            return replace(answer, reports=reports)
-
-        self.show(overlays, builds)
-        return self._keep(self._survey(ask, overlays, files, self._reach(overlays, builds)))
-
-    def _survey(
-        self,
-        ask: Callable[[], Answer],
-        overlays: Overlays,
-        files: Collection[str],
-        reach: frozenset[object] | None,
-    ) -> Survey:
-        answer = ask()
-        found = from_lsp(
-            answer.reports,
-            lambda file: self.tree.text(file, overlays),
-            self.session.name,
-            self.tree.paths.shorten,
-        )
-        if self._imports.doubts(found):
-            self.session.reload()
-            self._imports.loaded()
-            self._warm.clear()
-            return self._survey(ask, overlays, files, reach)
-        self._warm.update(map(folder_of, files))
+    def _survey(self, look: Look, *, sweep: bool) -> Survey:
+        overlays, files, _, budget = look
+        unproven = self.show(look, whole=sweep)
+        answer = self._sweep(look) if sweep else self.session.pull(files, budget)
+        found = from_lsp(answer.reports, self.tree, overlays, self.session.name)
+        if again := any(d.file in self._rechecked and is_broken_import(d) for d in found):
+            self.proof.reload("a module that was missing may have been fetched")
+        self._rechecked.clear()
+        if again or self.proof.retries():
+            return self._survey(look, sweep=sweep)
         # Notes about a file that is in no build arrive whenever gopls gets round to them.
         found = [d for d in found if d.is_error or d.source != "go list"]
-        return Survey(overlays, found, frozenset(files), answer.unchecked, reach, reach is not None)
+        account, reach = self.tree.account(overlays), _reach(look) if sweep else None
+        return Survey(overlays, account, found, {*files}, answer.unchecked, unproven, reach, sweep)
 
-    def _pace(self, files: Collection[str], budget: Budget) -> Budget:
-        """The first look at a package may have to read all its dependencies; later ones do not."""
-        return (
-            self._settings.settling(budget) if self._warm >= set(map(folder_of, files)) else budget
-        )
+    def _sweep(self, look: Look) -> Answer:
+        overlays, files, builds, budget = look
+        answer = self.session.sweep(files, self._anchors(overlays, builds), budget)
+        # What gopls last published about other builds and about go.mod is not of this sweep.
+        reports = {
+            file: items
+            for file, items in answer.reports.items()
+            if file.endswith((".go", ".s"))
+            and self.tree.layout.build_of(file) in builds
+            and (file in files or self.tree.is_listed(file))
+            and overlays.get(file, "") is not None
+            and not self.tree.account(overlays).tagged_out([file])
+            and file not in answer.unchecked
+        }
+        return replace(answer, reports=reports)
+
+    def _kept(self, overlays: Overlays) -> list[Survey]:
+        if self.proof.retries():  # word of a failed load may come after the answer that it spoilt
+            self.forget()
+        account = self.tree.account(overlays)
+        return [survey for survey in self._surveys if survey.account == account]
 
     def _keep(self, survey: Survey) -> Survey:
         # Local surveys are cheap to make again, so they never push a whole one out.
@@ -213,20 +209,23 @@ class Surveyor:
         self._surveys = whole + [other for other in kept if other.reach is None][:2]
         return survey
 
-    def _differing(self, survey: Survey, overlays: Overlays) -> set[str]:
-        return {
+    def _stale(self, survey: Survey, look: Look) -> set[str]:
+        """The files that would have to be pulled to bring a survey up to date."""
+        return set(look.files) - survey.analysed | {
             file
-            for file in survey.overlays.keys() | overlays.keys()
-            if self.tree.text(file, survey.overlays) != self.tree.text(file, overlays)
+            for file in survey.overlays.keys() | look.overlays.keys()
+            if self.tree.text(file, survey.overlays) != self.tree.text(file, look.overlays)
         }
 
-    def _reach(self, overlays: Overlays, builds: Sequence[Build]) -> frozenset[object]:
-        # To check an open file of another platform, gopls checks that platform's whole build.
-        platforms = {constraint(file, text) for file, text in overlays.items() if text}
-        return frozenset({*builds, *platforms} - {""})
+    def _anchors(self, overlays: Overlays, builds: Sequence[Build]) -> list[str]:
+        account = self.tree.account(overlays)
+        return [anchor for build in builds if (anchor := account.graph(build).anchor)]
 
-    def _anchors(self, builds: Sequence[Build]) -> list[str]:
-        return [anchor for build in builds if (anchor := self.tree.anchor(build))]
+
+def _reach(look: Look) -> frozenset[object]:
+    # To check an open file of another platform, gopls checks that platform's whole build.
+    platforms = {constraint(file, text) for file, text in look.overlays.items() if text}
+    return frozenset({*look.builds, *platforms} - {""})
 
 
 def _self_contained(found: Sequence[Diagnostic], files: Collection[str]) -> bool:

@@ -1,24 +1,22 @@
 """`validate`: choose the checks that a change needs, run them, and give one verdict."""
 
 import functools
-from collections.abc import Mapping
 from dataclasses import replace
 
 from relay.base.budget import Cancel
 from relay.base.logs import log
 from relay.base.model import Change, Diagnostic, Verdict
 from relay.base.query import Query
-from relay.go import tool
 from relay.go.constraints import is_ignored_name
 from relay.go.outline import same_outside_bodies
 from relay.go.paths import BUILD_FILES, is_module_file
 from relay.gopls.connection import RefusedError
 from relay.oracle import gaps
 from relay.oracle.attribution import attribute
-from relay.oracle.by_compiler import judge_by_compiler, plan
+from relay.oracle.by_compiler import plan, unseen
 from relay.oracle.by_gopls import judge_by_gopls
 from relay.oracle.change import folder_named, read_change
-from relay.oracle.compiler import Compiler
+from relay.oracle.compiler import Job
 from relay.oracle.context import Context
 from relay.oracle.fixes import fix_for
 from relay.oracle.judgement import Judgement, some
@@ -38,10 +36,10 @@ class _OwnChecks:
 
     @functools.cached_property
     def silent_errors(self) -> list[Diagnostic]:
-        change, tree, home = self._change, self._context.tree, self._context.home
+        change, tree = self._change, self._context.tree
         files = [f for f in change.named if f.endswith(".go") and not is_ignored_name(f)]
-        found = gaps.silent_errors(files, change.after, tree, home)
-        earlier = gaps.silent_errors(files, change.before, tree, home) if found else []
+        found = gaps.silent_errors(files, change.after, tree)
+        earlier = gaps.silent_errors(files, change.before, tree) if found else []
         return attribute(found, earlier, change)
 
     @functools.cached_property
@@ -59,7 +57,7 @@ def validate(context: Context, query: Query, cancel: Cancel) -> Verdict:
         return standing(context, folder, query, cancel)
     change = read_change(query, context.tree, context.pins)
     own = _OwnChecks(context, change)
-    judgement = _judge(context, change, own, cancel, impact=query.impact, confirm=query.confirm)
+    judgement = _judge(context, change, own, query, cancel)
     problems = [
         replace(found, fix=found.fix or fix_for(found, change.file))
         for found in sorted([*judgement.diagnostics, *own.review.problems])
@@ -74,45 +72,45 @@ def validate(context: Context, query: Query, cancel: Cancel) -> Verdict:
 
 
 def _judge(
-    context: Context,
-    change: Change,
-    own: _OwnChecks,
-    cancel: Cancel,
-    *,
-    impact: bool,
-    confirm: bool,
+    context: Context, change: Change, own: _OwnChecks, query: Query, cancel: Cancel
 ) -> Judgement:
-    judgement = Judgement()
+    judgement, impact = Judgement(), query.impact
     if not any(file.endswith(BUILD_FILES) for file in change.named):
         judgement.skip("types", f"{change.file} is not Go source, go.mod or go.work", vital=True)
         return judgement
-
-    # file -> why gopls's word is not enough for it
-    doubted = _beyond_gopls(context, change)
-    if not doubted:
-        work = functools.partial(judge_by_gopls, change, impact=impact)
-        try:
-            judgement, unchecked = context.ask_gopls(work, cancel, own.run)
-        except RefusedError as error:
-            judgement.skip("types", f"gopls gave no diagnostics ({error}); ask again", vital=True)
-            return judgement
-        doubted = dict.fromkeys(change.named if own.doubt else (), own.doubt)
-        doubted |= {file: f"gopls finds {file} in no package of this build" for file in unchecked}
-    if not any(d.is_syntax and d.file in change.named for d in judgement.diagnostics):
-        judgement.add(own.silent_errors)
 
     wide = impact and not all(
         file.endswith(".go") and same_outside_bodies(change.before[file], change.after[file])
         for file in change.edited
     )
-    if confirm:
+    # file -> why gopls's word is not enough for it
+    doubted, jobs = _beyond_gopls(context, change), list[Job]()
+    if not doubted:
+        work = functools.partial(judge_by_gopls, change, impact=impact)
+        try:
+            judgement, survey = context.ask_gopls(work, cancel, own.run)
+        except RefusedError as error:
+            judgement.skip("types", f"gopls gave no diagnostics ({error}); ask again", vital=True)
+            return judgement
+        doubted = dict.fromkeys(change.named if own.doubt else (), own.doubt)
+        unchecked = survey.unchecked + context.tree.account(change.after).tagged_out(change.named)
+        doubted |= {file: f"gopls finds {file} in no package of this build" for file in unchecked}
+        if not judgement.failed(change.file):
+            jobs = unseen(judgement, change, survey, context.tree, wide=wide)
+    if not any(d.is_syntax and d.file in change.named for d in judgement.diagnostics):
+        judgement.add(own.silent_errors)
+
+    if query.confirm:
         doubted = dict.fromkeys(change.named, "confirm was asked for") | doubted
-    if doubted:
-        _ask_compiler(judgement, context, change, doubted, cancel, wide=wide)
+    planned, impossible = plan(change, list(doubted), context.tree, wide=wide)
+    for file, reason in impossible.items():
+        judgement.skip("types", f"{file} was not checked: {reason}", vital=True)
+    why = next((why for file, why in doubted.items() if file not in impossible), "")
+    context.ask_compiler(judgement, change, planned + jobs, why, cancel)
 
     if not impact:
         judgement.skip("impact", "it was turned off, so only the named files were judged")
-    elif wide and (others := gaps.left_out(change, context.tree, context.home)):
+    elif wide and (others := gaps.left_out(change, context.tree)):
         judgement.skip("other builds", f"build constraints leave out {some(others)}; see --tags")
     return judgement
 
@@ -128,28 +126,6 @@ def _beyond_gopls(context: Context, change: Change) -> dict[str, str]:
     for file in change.named:
         if gaps.uses_cgo(change.after[file]) or gaps.uses_cgo(change.before[file]):
             reasons.append(f"gopls does not run cgo on the new text of {file}")
-        elif file.endswith(".go") and tree.layout.builds and not tree.is_built(file):
+        elif file.endswith(".go") and tree.layout.builds and not tree.is_listed(file):
             reasons.append(f"{file} is outside what gopls checks")
     return dict.fromkeys(change.named, reasons[0]) if reasons else {}
-
-
-def _ask_compiler(
-    judgement: Judgement,
-    context: Context,
-    change: Change,
-    doubted: Mapping[str, str],
-    cancel: Cancel,
-    *,
-    wide: bool,
-) -> None:
-    jobs, impossible = plan(change, list(doubted), context.tree, context.home, wide=wide)
-    for file, reason in impossible.items():
-        judgement.skip("types", f"{file} was not checked: {reason}", vital=True)
-    if jobs and tool.find_go(context.env) is None:
-        reason = next(why for file, why in doubted.items() if file not in impossible)
-        judgement.skip("confirm", f"{reason}, and there is no go; {tool.INSTALL_GO}", vital=True)
-        return
-    compiler = Compiler(context.tree, context.env, context.home)
-    budget = context.settings.budget("confirm", cancel)
-    for job in jobs:
-        judge_by_compiler(judgement, change, job, compiler, budget)

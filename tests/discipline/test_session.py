@@ -11,6 +11,7 @@ from relay.base.model import Change, Entry, Position, Verdict
 from relay.discipline import baseline
 from relay.discipline.advisor import Discipline
 from relay.discipline.project import Engine
+from relay.go.constraints import home_target
 from relay.go.tree import Tree
 from relay.oracle.diagnostics import error_at
 from tests.discipline.projects import CELL, DEVIATES, go, make
@@ -33,7 +34,7 @@ class Rules:
     """The discipline in a session of its own, which catches up with the disk before each call."""
 
     def __init__(self, root, env):
-        self._tree = Tree(root, env)
+        self._tree = Tree(root, env, home_target(env, ()))
         self._discipline = Discipline(self._tree, env)
 
     def ask(self, method, file, overlays, *args, as_edit=True):

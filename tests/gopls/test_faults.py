@@ -101,6 +101,7 @@ def test_a_crash_loop_ends_with_the_tail_of_stderr_and_then_backs_off(troubled):
     assert (first.kind, shim.launches()) == ("oracle-crashed", 2)
     assert "status 2" in first.detail
     assert "injected crash" in first.detail
+    assert "ask again" not in first.detail
     details = [refusal(edit, agent, "1").detail for _ in range(4)]
     assert "times in a row and will be started again in" in details[-1]
     assert "injected crash" in details[-1]

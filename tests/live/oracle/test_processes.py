@@ -1,5 +1,6 @@
 """Real processes: killing gopls, killing the relay, git, and a recording played back elsewhere."""
 
+import contextlib
 import os
 import select
 import shlex
@@ -15,7 +16,7 @@ import pytest
 from relay import RelayError
 from relay.go import tool
 from relay.gopls.locate import find_gopls
-from tests.support.scenarios import RELAY, on_both_channels, places, request, run_relay
+from tests.support.scenarios import RELAY, on_both_channels, places, request, run_relay, write_files
 
 CART = "cart/cart.go"
 CHECKOUT = "checkout/checkout.go"
@@ -55,14 +56,17 @@ def children(pid):
 
 
 @pytest.mark.parametrize("ending", ["shutdown", "end of input", "SIGTERM", "SIGKILL"])
-def test_no_child_outlives_the_relay(env, shop, ending):
+def test_no_child_or_temporary_folder_outlives_the_relay(env, shop, ending, tmp_path):
+    (temporary := tmp_path / "temporary").mkdir()
+    env["TMPDIR"] = str(temporary)
     (shop / "conform.toml").write_text("")  # so that the extractor runs too
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
     with subprocess.Popen([*RELAY, "serve"], cwd=shop, env=env, **pipes) as relay:
         relay.stdin.write(request(1, "validate", file=CART).encode())
         assert b'"ok":true' in relay.stdout.readline()
         started = children(relay.pid)
-        assert len(started) == 4  # gopls, the extractor, and a warden for each
+        assert len(started) == 5  # gopls, the extractor, and wardens for them and a folder
+        assert list(temporary.iterdir())
         handles = list(map(os.pidfd_open, started))
         if ending == "shutdown":
             relay.stdin.write(request(2, "shutdown").encode())
@@ -77,6 +81,7 @@ def test_no_child_outlives_the_relay(env, shop, ending):
     for handle in handles:
         assert select.select([handle], [], [], 60)[0], "a child is still running"
         os.close(handle)
+    assert list(temporary.iterdir()) == []
 
 
 @pytest.mark.parametrize("watch", ["events", "stat"])
@@ -131,3 +136,20 @@ def test_gopls_is_found_where_go_installs_it(env, tmp_path):
 def test_gopls_with_no_go(agent_at, shop):
     with pytest.raises(RelayError, match=r"workspace-unloadable.*install Go"):
         agent_at(shop, PATH="").validate(CART)
+
+
+@on_both_channels
+def test_a_go_list_that_fails_for_a_while_never_gives_a_bare_pass(agent_at, shop, tmp_path):
+    broken, go = tmp_path / "broken", tmp_path / "bin/go"
+    refusal = f'[ "$1" != env -a -e "{broken}" ] && {{ echo "go: out of order" >&2; exit 1; }}'
+    write_files(tmp_path, {"bin/go": f'#!/bin/sh\n{refusal}\nexec "{shutil.which("go")}" "$@"\n'})
+    go.chmod(0o755)
+    agent = agent_at(shop, GO_AI_NATIVE_GO=str(go))
+    assert agent.validate(CART)["verdict"] == "pass"
+    broken.touch()
+    agent.write(CHECKOUT, agent.read(CHECKOUT).replace("import (", 'import (\n\t_ "os"'))
+    with contextlib.suppress(RelayError):
+        assert agent.validate(CART, "func Total", "func Sum")["verdict"] == "unknown"
+    broken.unlink()
+    assert places(agent.validate(CART, "func Total", "func All")) == [f"{CHECKOUT}:18"]
+    assert agent.validate(CART, "item.Price *", "2 *")["skipped"] == []

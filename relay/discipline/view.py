@@ -1,4 +1,4 @@
-"""The workspace as one state of it: for whoever reads many files under the same overlays."""
+"""How the rules read the workspace: many files of any kind, all under the same overlays."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -12,6 +12,7 @@ from relay.base.model import Overlays
 from relay.go.layout import Layout
 from relay.go.paths import Paths, below, inside
 from relay.go.text import normalise
+from relay.go.tree import Tree
 
 
 class Listing(NamedTuple):
@@ -32,6 +33,10 @@ class View:
         """For one look, with nothing watched or kept."""
         paths = Paths(root)
         return cls(Layout(paths, env, []).under(overlays), overlays, paths.read)
+
+    @classmethod
+    def within(cls, tree: Tree, overlays: Overlays) -> "View":
+        return cls(tree.layout.under(overlays), overlays, tree.text)
 
     @property
     def root(self) -> Path:

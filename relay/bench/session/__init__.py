@@ -1,0 +1,1 @@
+"""`relay bench --session`: one warm relay on a tree that keeps changing."""
