@@ -33,7 +33,7 @@ QUICK_PATH = (
     "relay.agents.resident.client",
     "relay.agents.resident.place",
     "relay.agents.resident.wire",
-    "relay.base.switches",
+    "relay.agents.switches",
 )
 # What takes half a second to import, or exists on one system only.
 DEFERRED = ("relay.agents.mcp", "lsprotocol", "inotify_simple", "fcntl")

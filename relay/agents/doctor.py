@@ -9,14 +9,13 @@ from go_extract import ExtractorError
 from relay.agents.hosts import health
 from relay.agents.hosts.table import HOSTS
 from relay.agents.resident import control, place
+from relay.agents.roots import in_go_project, is_too_wide
 from relay.base.errors import ProjectError, RelayError
 from relay.base.settings import Settings
 from relay.discipline import check as rules
 from relay.discipline.config import CONFIG_FILE
 from relay.discipline.project import Engine
 from relay.go import tool
-from relay.go.layout import in_go_project
-from relay.go.roots import is_too_wide
 from relay.gopls.locate import RECIPE, find_gopls
 from relay.oracle.core import Core
 

@@ -18,15 +18,8 @@ BAD_BYTE = re.compile("[\ud800-\udfff]")
 
 Json = dict[str, Any]
 
-_JSON_TYPES = {
-    dict: "an object",
-    list: "an array",
-    str: "a string",
-    bool: "a boolean",
-    int: "a number",
-    float: "a number",
-    type(None): "null",
-}
+_JSON_TYPES = {dict: "an object", list: "an array", str: "a string", bool: "a boolean"}
+_JSON_TYPES |= {int: "a number", float: "a number", type(None): "null"}
 
 
 @functools.cache

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 import click
 
+from relay.agents import verbose
 from relay.agents.resident import place
-from relay.base import logs
 from relay.cli import caller
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -86,10 +86,10 @@ def session_options(command: F) -> F:
 def _show_steps(ctx: click.Context, _: click.Parameter, given: bool) -> None:
     user = caller.current()
     if given:
-        user.env[logs.SWITCH] = "on"
+        user.env[verbose.SWITCH] = "on"
     if ctx.parent:
         say = functools.partial(user.say, err=True)
-        ctx.with_resource(logs.shown(user.env, say, this_thread=user.is_guest))
+        ctx.with_resource(verbose.shown(user.env, say, this_thread=user.is_guest))
 
 
 # Of every verb, and accepted before it too.

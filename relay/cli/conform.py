@@ -13,12 +13,11 @@ from go_extract import ExtractorError
 from relay.base.errors import ProjectError
 from relay.base.schema import Json
 from relay.cli.common import optional_root
-from relay.discipline import baseline, output, proposal
+from relay.discipline import baseline, output, proposal, spelling
 from relay.discipline import check as checks
 from relay.discipline.config import CONFIG_FILE
 from relay.discipline.documents import write_whole
 from relay.discipline.project import Engine
-from relay.go import paths
 
 root_option = optional_root(f"the nearest with a {CONFIG_FILE}, else with a go.mod")
 format_option = click.option(
@@ -104,10 +103,10 @@ def check(root: Path | None, style: str, baseline_file: str, scopes: tuple[str, 
 
 def _from_root(scope: str, root: Path) -> str:
     """A path as the shell would complete it, else as the findings spell it."""
-    typed = Path(paths.clean(scope)).resolve()
+    typed = Path(spelling.clean(scope)).resolve()
     if typed.is_relative_to(root) and (typed.exists() or Path(scope).is_absolute()):
         return typed.relative_to(root).as_posix()
-    return paths.clean(scope)
+    return spelling.clean(scope)
 
 
 @click.command()

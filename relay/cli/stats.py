@@ -6,9 +6,9 @@ import time
 import click
 
 from relay.agents import frames, text
+from relay.agents.switches import is_on
 from relay.agents.usage import log, summary
 from relay.base.errors import RelayError
-from relay.base.switches import is_on
 from relay.cli import caller
 from relay.cli.common import text_or_json_option
 

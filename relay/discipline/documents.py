@@ -11,8 +11,8 @@ from typing import Any
 import orjson
 
 from relay.base.errors import ProjectError
+from relay.discipline import spelling
 from relay.discipline.spelling import did_you_mean
-from relay.go import paths
 
 _TOML_PLACE = re.compile(r"at line (\d+), column (\d+)")
 _BACKSLASH = "write paths with /: in double quotes, a backslash starts an escape"
@@ -140,8 +140,8 @@ class Table:
         return value
 
     def _inside(self, key: str, value: str) -> str:
-        path = paths.clean(self._unescaped(key, value))
-        if paths.leaves_root(path):
+        path = spelling.clean(self._unescaped(key, value))
+        if spelling.leaves_root(path):
             raise self.error(
                 key, f"names {value!r}; write a path inside the project, from its root"
             )

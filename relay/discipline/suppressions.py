@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from relay.base.errors import ProjectError
 from relay.base.model import Finding, Identity
+from relay.discipline import spelling
 from relay.discipline.documents import parse_json
 from relay.go import paths
 
@@ -58,7 +59,7 @@ def findings(results: Iterable[Suppressed]) -> Iterator[Finding]:
 def _suppressed(report: str, tool: str, result: Any, root: str) -> Suppressed:
     place = (result.get("locations") or [{}])[0].get("physicalLocation", {})
     uri = place.get("artifactLocation", {}).get("uri") or report
-    path = paths.clean(unquote(uri.removeprefix("file://")))
+    path = spelling.clean(unquote(uri.removeprefix("file://")))
     reasons = [(entry.get("justification") or "").strip() for entry in result["suppressions"]]
     return Suppressed(
         paths.below(path.lstrip("/"), root.lstrip("/")) or path,

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from relay.base.errors import ProjectError
 from relay.base.model import Finding
+from relay.discipline import spelling
 from relay.discipline.documents import Table, parse_json
 from relay.floor.testlog import Log, Outcome
 from relay.floor.toolbox import GoModule
@@ -101,7 +102,7 @@ def _place(outcome: Outcome, module: GoModule) -> tuple[str, int, str]:
             if trimmed or "/" not in path
             else places.file(path)
         )
-        return file if not paths.leaves_root(file) and (places.root / file).is_file() else None
+        return file if not spelling.leaves_root(file) and (places.root / file).is_file() else None
 
     if stack := _STACK.search(output):
         for path, line in _FRAME.findall(output, stack.end()):

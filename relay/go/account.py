@@ -43,8 +43,10 @@ class Account:
             return self
         touched = {name: dict(self.folders.get(name, {})) for name in map(folder_of, changed)}
         for file, head in changed.items():
-            touched[folder_of(file)].pop(file, None)
-            touched[folder_of(file)].update({file: head} if head else {})
+            if head:
+                touched[folder_of(file)][file] = head
+            else:
+                del touched[folder_of(file)][file]
         folders = {**self.folders, **touched}
         return Account(self.layout, {name: files for name, files in folders.items() if files})
 

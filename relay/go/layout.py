@@ -165,7 +165,8 @@ class Layout:
 
     def _nearest(self, folder: Path, name: str) -> Path | None:
         for file in (each / name for each in (folder, *folder.parents)):
-            if self._overlays[file] is not None if file in self._overlays else _is_file(file):
+            # Path.is_file raises in a folder that is closed to us.
+            if self._overlays.get(file, os.path.isfile(file) or None) is not None:  # noqa: PTH113
                 return file
         return None
 
@@ -174,13 +175,3 @@ class Layout:
             return self._overlays.get(file) or decode(file.read_bytes())
         except OSError:
             return ""
-
-
-def in_go_project(folder: Path) -> bool:
-    return any(
-        _is_file(p / name) for p in (folder, *folder.parents) for name in ("go.mod", "go.work")
-    )
-
-
-def _is_file(path: Path) -> bool:
-    return os.path.isfile(path)  # noqa: PTH113  # Path.is_file raises in a folder that is closed to us

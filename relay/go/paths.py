@@ -2,7 +2,6 @@
 
 import functools
 import os
-import posixpath
 import stat
 from collections.abc import Callable
 from pathlib import Path, PurePath
@@ -38,15 +37,6 @@ def below(path: str, folder: str | None) -> str | None:
 
 def is_in(path: str, folder: str | None) -> bool:
     return below(path, folder) is not None
-
-
-def clean(path: str) -> str:
-    """A path as people write it (./a/b/, a\\b) in its one spelling."""
-    return posixpath.normpath(path.strip().replace("\\", "/"))
-
-
-def leaves_root(path: str) -> bool:
-    return path.startswith(("/", "../")) or path == ".." or path[1:3] == ":/"
 
 
 def is_module_file(file: str) -> bool:

@@ -13,11 +13,10 @@ from relay.go.account import Account
 from relay.go.constraints import Target, is_ignored_name
 from relay.go.heads import Head, checksum, matches, read_head
 from relay.go.layout import Layout
-from relay.go.paths import BUILD_FILES, Paths, base_name, folder_of, is_module_file
+from relay.go.paths import BUILD_FILES, Paths, folder_of, is_module_file
 from relay.go.watcher import TICK_NS, Happened, Watcher
 
 _TEXTS_KEPT = 64
-_WITH_HEADS = (".go", ".c", ".h")
 
 
 class Tree:
@@ -42,7 +41,7 @@ class Tree:
         changes = {self.paths.name(p): what for p, what in sorted(self._watcher.poll().items())}
         for file in changes:
             self._texts.pop(file, None)
-        if self._watcher.stirred:
+        if self._watcher.stirred or len(self._overlaid) > _TEXTS_KEPT:
             self._overlaid.clear()
             self._match_embeds()
         changes |= dict.fromkeys(self._read(changes), Happened.DISGUISED)
@@ -82,9 +81,8 @@ class Tree:
         folder = folder_of(file)
         found = map(self.paths.name, self._watcher.files_in(str(self.paths.absolute(folder))))
         names = {*found, *(name for name in overlays if folder_of(name) == folder)}
-        return sorted(
-            n for n in names if overlays.get(n, "") is not None and not is_ignored_name(n)
-        )
+        present = (name for name in names if overlays.get(name, "") is not None)
+        return sorted(name for name in present if not is_ignored_name(name))
 
     def aliases(self, file: str, overlays: Overlays) -> list[str]:
         """The other names under which a write to this file, or its deletion, would show."""
@@ -147,7 +145,7 @@ class Tree:
         return disguised
 
     def _head(self, file: str, text: str | None) -> Head | None:
-        if text is None or not base_name(file).endswith(_WITH_HEADS):
+        if text is None or not file.endswith((".go", ".c", ".h")):
             return None
         return read_head(self.paths.absolute(file), text, self.home, listed=self.is_listed(file))
 
@@ -160,10 +158,8 @@ class Tree:
             self._read(map(self.paths.name, found))
 
     def _match_embeds(self) -> None:
-        heads = {}
         for file in self._embedding:
             if head := self._account.head(file):
                 folder = self.paths.absolute(file).parent
                 found = frozenset((p, matches(folder, p)) for p, _ in head.embeds)
-                heads[file] = head._replace(embeds=found)
-        self._account = self._account.revised(heads)
+                self._account = self._account.revised({file: head._replace(embeds=found)})

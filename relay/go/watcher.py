@@ -70,8 +70,7 @@ class Watcher:
     def follow(self, folders: Collection[str]) -> set[str]:
         """Watch these folders even where a link leads to them. Returns the files that this adds."""
         self._followed.update(folders)
-        new = _inputs_in(f for f in folders if not self.covers(f)) - self._loose
-        self.cover([], new)
+        self.cover([], new := _inputs_in(f for f in folders if not self.covers(f)) - self._loose)
         return new
 
     def cover(self, folders: Collection[str], loose_files: Collection[str]) -> None:

@@ -1,6 +1,6 @@
 """The toolchain's judgement of a change: for `confirm`, and for whatever gopls cannot check."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from relay.base.model import Change, Diagnostic, Position
@@ -99,9 +99,8 @@ def judge_by_compiler(judgement: Judgement, change: Change, job: Job, compiler: 
         tests = [f for f in job.files if f.endswith("_test.go") and folder_of(f) in after.unvetted]
         reason = f"go vet cannot run until the folder {some(sorted(after.unvetted))} exists"
         judgement.skip("vet", reason, vital=bool(tests))
-    if not (after.diagnostics or after.complaints):
-        return
-    if broken and not _adds_to(judgement, after):
+    said = judgement.unsaid(after.diagnostics) if broken else after.diagnostics or after.complaints
+    if not said:
         return
     used = compiler.tree.account(change.before).graph(job.build).places if job.imported else {}
     imported = tuple(path for path in job.imported if path in used)
@@ -119,18 +118,8 @@ def judge_by_compiler(judgement: Judgement, change: Change, job: Job, compiler: 
         judgement.skip("confirm", reason, vital=not after.own_built)
 
 
-def _adds_to(judgement: Judgement, outcome: Outcome) -> bool:
-    trial = Judgement(list(judgement.diagnostics))
-    trial.add(outcome.diagnostics)
-    return len(trial.diagnostics) > len(judgement.diagnostics)
-
-
-def _new_complaints(after: Outcome, before: Outcome, change: Change) -> list[Diagnostic]:
-    return [
-        replace(
-            error_at(change.file, change.text, Position(1, 0), "go build", "go build", text),
-            introduced=True,
-        )
-        for text in after.complaints[:1]
-        if text not in before.complaints and not any(sign in text for sign in _NO_VERDICT)
-    ]
+def _new_complaints(after: Outcome, before: Outcome, change: Change) -> Iterator[Diagnostic]:
+    for text in after.complaints[:1]:
+        if text not in before.complaints and not any(sign in text for sign in _NO_VERDICT):
+            found = error_at(change.file, change.text, Position(1, 0), "go build", "go build", text)
+            yield replace(found, introduced=True)

@@ -57,7 +57,9 @@ def judge_by_gopls(
     if any(d.file == change.file and is_broken_import(d) for d in found):
         surveyor.recheck_imports(change.file)
     judgement.add(found)
-    _note_old_errors(judgement, found, change)
+    if old := [d.file for d in found if d.is_error and not d.fails(change.file)]:
+        consequence = "that code, and what uses it, is only partly type-checked and not vetted"
+        judgement.skip("dependents", f"there were errors before, in {some(old)}: {consequence}")
     return judgement, after
 
 
@@ -80,15 +82,5 @@ def finish_loading(
         )
     if not surveyor.session.imports(files, budget):
         return False
-    surveyor.forget()
+    surveyor.surveys.clear()
     return True
-
-
-def _note_old_errors(judgement: Judgement, found: Sequence[Diagnostic], change: Change) -> None:
-    old = [d for d in found if d.is_error and not d.introduced and d.file != change.file]
-    if old:
-        judgement.skip(
-            "dependents",
-            f"there were errors before, in {some(d.file for d in old)}: that code, and what uses "
-            "it, is only partly type-checked and not vetted",
-        )

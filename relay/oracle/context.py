@@ -47,6 +47,7 @@ class Context:
 
     def catch_up(self) -> None:
         """Pass on every change on disk. Called before each query."""
+        earlier = self.tree.account({})
         if changes := {f: what for f, what in self.tree.poll().items() if f.endswith(BUILD_FILES)}:
             log.debug("changed on disk: %s", some(changes))
             self.changed_at |= dict.fromkeys(changes, time.monotonic_ns())
@@ -55,6 +56,8 @@ class Context:
             self.supervisor.disk_changed(changes)
             if self._surveyor and self._surveyor.session.alive:
                 self._surveyor.disk_changed(changes)
+        if (account := self.tree.account({})) != earlier:  # as when an embedded file goes
+            self.changed_at |= dict.fromkeys(account.differing(earlier), time.monotonic_ns())
 
     def ask_gopls(
         self,

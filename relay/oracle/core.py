@@ -91,8 +91,7 @@ class Core:
             self._close()
 
     def _close(self) -> None:
-        context, self._context = self._context, None
-        self._versions.clear()
+        context, self._context, self._versions = self._context, None, {}
         if context:
             context.close()
 
@@ -119,9 +118,8 @@ class Core:
         try:
             return context.ask_gopls(work, cancel)
         except RefusedError as error:
-            raise RelayError(
-                "workspace-unloadable", f"gopls: {error}; see `relay doctor`"
-            ) from None
+            detail = f"gopls: {error}; see `relay doctor`"
+            raise RelayError("workspace-unloadable", detail) from None
 
     def _update(self, write: Write) -> Pinned:
         context = self._current()

@@ -213,16 +213,12 @@ def _missing_main(file: str, overlays: Overlays, tree: Tree) -> Diagnostic | Non
 
 
 def _without_main(program: list[str], texts: Mapping[str, str]) -> Diagnostic | None:
-    first = None
-    for member, text in ((f, texts[f]) for f in program if not f.endswith("_test.go")):
-        if package_of(text) != "main" or has_main(text):
-            return None
-        clause = _PACKAGE_CLAUSE.search(text)
-        message = "function main is undeclared in the main package"
-        first = first or _error(
-            member, text, clause.end() - 7 if clause else 0, "MissingMain", message
-        )
-    return first
+    code = [file for file in program if not file.endswith("_test.go")]
+    if not code or any(package_of(texts[f]) != "main" or has_main(texts[f]) for f in code):
+        return None
+    clause = _PACKAGE_CLAUSE.search(text := texts[code[0]])
+    message = "function main is undeclared in the main package"
+    return _error(code[0], text, clause.end() - 7 if clause else 0, "MissingMain", message)
 
 
 def _has_assembly(file: str, overlays: Overlays, tree: Tree) -> bool:

@@ -12,10 +12,13 @@ class Judgement:
     skipped: list[Skip] = field(default_factory=list)
 
     def add(self, found: Iterable[Diagnostic]) -> None:
-        """Take one tool's diagnostics, less those on a line where another has said as much."""
+        self.diagnostics += self.unsaid(found)
+
+    def unsaid(self, found: Iterable[Diagnostic]) -> list[Diagnostic]:
+        """One tool's diagnostics, less those on a line where another has said as much."""
         said = {(d.file, d.start.line, d.is_error) for d in self.diagnostics}
         said |= {(p.file, p.line, d.is_error) for d in self.diagnostics for p in d.related}
-        self.diagnostics += (d for d in found if (d.file, d.start.line, d.is_error) not in said)
+        return [d for d in found if (d.file, d.start.line, d.is_error) not in said]
 
     def skip(self, check: str, reason: str, *, vital: bool = False) -> None:
         if (entry := Skip(check, reason, vital)) not in self.skipped:

@@ -54,7 +54,7 @@ def standing(context: Context, folder: str, query: Query, cancel: Cancel) -> Ver
     return replace(
         verdict,
         problems=[replace(d, fix=fix_for(d, d.file)) for d in found if is_in(d.file, folder)],
-        skipped=[*judgement.skipped, *verdict.skipped],
+        skipped=[*(skip._replace(vital=True) for skip in judgement.skipped), *verdict.skipped],
         broken=sorted({d.file for d in found if not is_in(d.file, folder)}),
     )
 

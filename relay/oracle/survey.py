@@ -67,7 +67,7 @@ class Surveyor:
     def __init__(self, session: Session, tree: Tree) -> None:
         self.session = session
         self.tree = tree
-        self._surveys: list[Survey] = []
+        self.surveys: list[Survey] = []
         self._other_builds: list[Build] = []
         self._shown: Overlays = {}
         self.proof = Proof(session, tree.account({}))
@@ -75,21 +75,18 @@ class Surveyor:
 
     def disk_changed(self, files: Collection[str]) -> None:
         """Forget the surveys that read one of these files from disk."""
-        self._surveys = [kept for kept in self._surveys if kept.overlays.keys() >= set(files)]
+        self.surveys = [kept for kept in self.surveys if kept.overlays.keys() >= set(files)]
         self.proof.follow(self.tree.account(self._shown), self._shown)
         if modules := [file for file in files if is_module_file(file)]:
             self.proof.reload(f"{modules[0]} has changed")
-
-    def forget(self) -> None:
-        self._surveys = []
 
     def recheck_imports(self, file: str) -> None:
         """Ask afresh next time about this file's broken imports: fetching a module repairs them,
         and changes no file that is watched."""
         self._rechecked = {file}
-        self._surveys = [
+        self.surveys = [
             survey
-            for survey in self._surveys
+            for survey in self.surveys
             if not any(d.file == file and is_broken_import(d) for d in survey.diagnostics)
         ]
 
@@ -198,15 +195,15 @@ class Surveyor:
 
     def _kept(self, overlays: Overlays) -> list[Survey]:
         if self.proof.retries():  # word of a failed load may come after the answer that it spoilt
-            self.forget()
+            self.surveys = []
         account = self.tree.account(overlays)
-        return [survey for survey in self._surveys if survey.account == account]
+        return [survey for survey in self.surveys if survey.account == account]
 
     def _keep(self, survey: Survey) -> Survey:
         # Local surveys are cheap to make again, so they never push a whole one out.
-        kept = [survey, *(other for other in self._surveys if other is not survey)]
+        kept = [survey, *(other for other in self.surveys if other is not survey)]
         whole = [other for other in kept if other.reach is not None][:_SURVEYS_KEPT]
-        self._surveys = whole + [other for other in kept if other.reach is None][:2]
+        self.surveys = whole + [other for other in kept if other.reach is None][:2]
         return survey
 
     def _stale(self, survey: Survey, look: Look) -> set[str]:

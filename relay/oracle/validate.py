@@ -1,7 +1,7 @@
 """`validate`: choose the checks that a change needs, run them, and give one verdict."""
 
 import functools
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from relay.base.budget import Cancel
 from relay.base.logs import log
@@ -23,12 +23,12 @@ from relay.oracle.judgement import Judgement, some
 from relay.oracle.standing import standing
 
 
+@dataclass
 class _OwnChecks:
     """The checks that need no gopls. Each runs once, if possible while gopls is working."""
 
-    def __init__(self, context: Context, change: Change) -> None:
-        self._context = context
-        self._change = change
+    _context: Context
+    _change: Change
 
     def run(self) -> object:
         # The first review may have to build the extractor, which is not to come out of a budget.

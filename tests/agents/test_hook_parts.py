@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from relay.agents.hook import events, patches, report
 from relay.agents.hook.queries import query_for
-from relay.go.roots import is_test_data, project_of
+from relay.agents.roots import is_test_data, project_of
 from tests.support.scenarios import write_files
 
 

@@ -6,6 +6,7 @@ from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
+from relay.agents import roots
 from relay.agents.hook import marks, replies, report
 from relay.agents.hook.events import Event, Write
 from relay.agents.hook.queries import query_for
@@ -13,7 +14,6 @@ from relay.agents.hook.report import Answer, Report
 from relay.agents.lines import explain
 from relay.agents.resident.session import Job
 from relay.agents.turn import moments
-from relay.go import roots
 
 Run = Callable[[Path, Job[Any]], Any]
 

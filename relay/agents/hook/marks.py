@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
+from relay.agents import roots
 from relay.agents.resident import place
-from relay.go import roots
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -8,13 +8,12 @@ import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from relay.agents.roots import in_go_project, is_too_wide
 from relay.base.budget import Cancel
 from relay.base.errors import RelayError
 from relay.base.model import Result
 from relay.base.query import Query
 from relay.discipline.advisor import Discipline
-from relay.go.layout import in_go_project
-from relay.go.roots import is_too_wide
 from relay.oracle.core import Core
 
 

@@ -6,9 +6,9 @@ import shutil
 from collections.abc import Hashable, Iterable, Mapping
 from pathlib import Path
 
+from relay.agents import verbose
 from relay.agents.resident import place
 from relay.agents.usage import log
-from relay.base import logs
 from relay.go import tool
 
 _SETTING = re.compile(
@@ -47,7 +47,7 @@ class Code:
 
 def go_environment(env: Mapping[str, str]) -> Hashable:
     """The settings and programs of a session. PATH counts by what it finds, since shells differ."""
-    own = (place.SWITCH, log.SWITCH, logs.SWITCH)
+    own = (place.SWITCH, log.SWITCH, verbose.SWITCH)
     settings = {(k, v) for k, v in env.items() if _SETTING.fullmatch(k) and k not in own}
     names = ["go", "gopls", "gcc", "clang", *filter(None, map(env.get, _PROGRAM_VARIABLES))]
     programs = (shutil.which(name, path=env.get("PATH", "")) for name in names)

@@ -6,7 +6,7 @@ import os
 import stat
 import sys
 
-from relay.base.switches import is_on
+from relay.agents.switches import is_on
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -10,9 +10,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
+from relay.agents import verbose
 from relay.agents.resident import client, identity, place, wire
 from relay.agents.resident.session import Job, Seat, SharedSession
-from relay.base import logs
 from relay.base.budget import Cancel
 from relay.base.errors import CancelledError, RelayError
 from relay.base.schema import Json
@@ -49,7 +49,7 @@ class Visit:
 
     def _job(self) -> Json:
         steps: list[str] = []
-        with logs.shown(self.env, steps.append, this_thread=True):
+        with verbose.shown(self.env, steps.append, this_thread=True):
             try:
                 outcome = self.do(Path(self.request["root"]), pickle.loads(self.request["job"]))
             except RelayError as error:

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import orjson
 
+from relay.agents.switches import is_on
 from relay.base.errors import CancelledError, RelayError
 from relay.base.model import Result, Verdict
 from relay.base.query import Query
 from relay.base.schema import OPS, Json
-from relay.base.switches import is_on
 
 FORMAT = 1
 DAYS_KEPT = 30

@@ -35,3 +35,7 @@ def is_too_wide(folder: str) -> bool:
     """Whether it is the home folder or one above it: too much to walk for lack of a better root."""
     home = os.path.realpath(os.path.expanduser("~"))
     return os.path.join(home, "").startswith(os.path.join(folder, ""))
+
+
+def in_go_project(folder: os.PathLike[str]) -> bool:
+    return project_of(os.path.join(folder, "go.mod")) is not None
