@@ -13,7 +13,7 @@ from tests.conftest import TRANSCRIPTS
 from tools.recorder import drift, lasting
 
 REPOSITORY = Path(__file__).parents[1]
-DOCS = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+DOCS = sorted([*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")])
 
 
 @pytest.mark.parametrize("document", ["request", "response"])

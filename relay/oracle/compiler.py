@@ -134,7 +134,7 @@ class _Run:
     def _own_packages(self) -> tuple[list[str], list[str]]:
         """The packages of the job's files: those with something to build, and all."""
         present = [f for f in self._job.files if self._tree.text(f, self._overlays) is not None]
-        folders = set(map(folder_of, self._job.files))
+        folders = sorted(set(map(folder_of, self._job.files)))
         if not folders:
             return [], []
         args = ["list", *self._flags, "-find", *listing.ARGUMENTS, *map(self._pattern, folders)]

@@ -104,7 +104,7 @@ async def test_started_in_the_home_folder_it_instructs_and_asks_for_a_root(
 ):
     async with host(toolless_user.env | {"HOME": str(elsewhere)}, elsewhere, mode=mode) as client:
         assert all(tool in client.instructions for tool in TOOLS)
-        assert client.instructions.startswith("Before you write or edit a Go file")
+        assert client.instructions.startswith("tcg_validate checks a Go edit before you write it")
         assert len(client.instructions) < 600
         assert "add --root" in await validate(client, CART)
 

@@ -83,7 +83,7 @@ def test_a_case_that_does_not_fit_the_module_is_named(tmp_path, fields):
 @pytest.mark.parametrize(
     ("args", "words"),
     [
-        ([], "give --mutate N or --corpus FILE"),
+        ([], "give --mutate N, --session N or --corpus FILE"),
         (["--mutate=0"], "--mutate"),
         (["--mutate=5", "--only=6"], "there is no edit 6"),
         (["--corpus=absent.json"], "absent.json cannot be read"),
