@@ -270,7 +270,9 @@ class Player:
     def _on_change(self, message: Message) -> None:
         watched, before = self._workspace.watched, self._workspace.state
         key = self._workspace.notify(message)
-        if key[0][0] != WATCHED:
+        # A watcher may open a new file between its creation and its first write.
+        empty = dig(message, "params", "textDocument", "text") == ""
+        if key[0][0] != WATCHED and not empty:
             self.heard.append(fingerprint(key, 0))
             self.last_call = stateless_fingerprint(key)
         if self.free and key[0][0] == DOCUMENT and self._jump(message, key):
@@ -281,6 +283,8 @@ class Player:
             step = self._watcher.take_unmatched(message, watched)
         elif step is None and message["method"] == _EDIT and self._workspace.state == before:
             self._doubt(f"an unrecorded edit left {key[0][1]} as it was")  # a watcher's echo
+        elif step is None and empty:
+            self._doubt(f"{key[0][1]} is opened empty, which is not recorded")
         elif step is None:
             self._fail_change(self._explain.change(message, key[0]))
         elif self._matcher.horizon < step.index and self._watcher.assume_before(step):

@@ -74,6 +74,19 @@ def test_an_edit_that_changes_nothing(watching):
     assert shim.problems() == [] and "as it was" in shim.races()[0]
 
 
+def test_a_file_that_is_opened_before_it_is_written(connect, shim_for):
+    shim = shim_for("hover_and_edit")
+    editor = connect(shim.path).begin()
+    editor.open("")
+    editor.change(stories.MAIN)
+    assert "hello" in editor.hover_text()
+    assert shim.problems() == [] and "opened empty" in shim.races()[0]
+
+    editor = connect(shim.path).begin()
+    editor.open("")
+    assert "error" in editor.hover()
+
+
 def test_a_file_that_the_recorded_watcher_never_named_is_no_race(watching):
     shim, editor, tell = watching
     tell("main.go", "go.mod", "other.go")
