@@ -1,5 +1,6 @@
 """The entry point of `relay` and `go-ai-native-tcg`."""
 
+import gc
 import os
 import sys
 
@@ -35,12 +36,14 @@ def _run_or_say_why() -> None:
 
 
 def _run(inputs: Inputs) -> None:
+    gc.disable()  # its passes over the imports are a measurable part of the quick path
     try:
         status = quick.run(sys.argv[1:], inputs)
     except KeyboardInterrupt:
         status = 130
     if status is not None:
         os._exit(status)  # all is flushed, and tearing Python down would add a tenth to the time
+    gc.enable()
     from relay.cli import caller
     from relay.cli.main import cli
 

@@ -41,7 +41,7 @@ def run(argv: Sequence[str], inputs: Inputs) -> int | None:
     root = _given_root(argv)
     request = {"kind": "command", "argv": list(argv), "on_terminal": sys.stdout.isatty()}
     if verb == "hook":
-        from relay.agents.hook import events, marks, replies
+        from relay.agents.hook import events, marks
 
         try:
             event = inputs.event = events.read(inputs.piped())
@@ -49,6 +49,8 @@ def run(argv: Sequence[str], inputs: Inputs) -> int | None:
             return None
         root = marks.root_of(event, root, os.environ)
         if not root and event.moment != "before":
+            from relay.agents.hook import replies
+
             return _finish(replies.reply(event, os.environ), b"", 0)
         request["event"] = event.pack()
     if "--no-daemon" in argv or not place.is_wanted(os.environ):

@@ -4,24 +4,9 @@ import json
 import shutil
 import sysconfig
 
-import pytest
-
 from relay.agents.hosts import health
 from tests.agents.test_released import RELEASED
 from tests.support.scenarios import write_files
-
-
-@pytest.fixture(autouse=True)
-def _own_home(toolless_user, tmp_path):
-    for name in (
-        "XDG_CONFIG_HOME",
-        "CLAUDE_CONFIG_DIR",
-        "CODEX_HOME",
-        "COPILOT_HOME",
-        "GEMINI_CLI_HOME",
-    ):
-        toolless_user.env.pop(name, None)
-    toolless_user.env["HOME"] = str(tmp_path / "home")
 
 
 def examine(user, **variables):

@@ -17,6 +17,7 @@ from relay.agents.hosts.merge import Wish
 from relay.agents.hosts.table import HOSTS
 from relay.cli.main import cli
 from tests.agents.test_released import RELEASED
+from tests.agents.user import home_at
 from tests.support.scenarios import fingerprint, write_files
 
 SETTINGS = ".claude/settings.json"
@@ -79,15 +80,8 @@ def test_it_prints_what_it_would_write_and_a_second_write_changes_nothing(setup,
 
 @pytest.mark.parametrize("host", HOSTS)
 def test_for_the_user_it_writes_in_the_home_folder_alone(setup, tmp_path, monkeypatch, host):
-    for name in (
-        "XDG_CONFIG_HOME",
-        "CLAUDE_CONFIG_DIR",
-        "CODEX_HOME",
-        "COPILOT_HOME",
-        "GEMINI_CLI_HOME",
-    ):
-        monkeypatch.delenv(name, raising=False)
-    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    for name, value in home_at(tmp_path / "home").items():
+        monkeypatch.setenv(name, value)
     setup(host, "--write", "--user")
     written = contents(tmp_path)
     assert [name[:5] for name in written] == ["home/"] * len(HOSTS[host].in_project)

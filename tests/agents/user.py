@@ -16,6 +16,12 @@ HARMLESS = ("item.Price *", "2 * item.Price *")
 BROKEN_CALLER = "checkout/checkout.go:17:14: error: undefined: cart.Total"
 
 
+def home_at(folder):
+    """The variables that keep a command from the hosts' settings of whoever runs the tests."""
+    moved = "XDG_CONFIG_HOME CLAUDE_CONFIG_DIR CODEX_HOME COPILOT_HOME GEMINI_CLI_HOME"
+    return dict.fromkeys(moved.split(), "") | {"HOME": str(folder)}
+
+
 class User:
     def __init__(self, root, env):
         self.root, self.env = root, env
@@ -23,7 +29,7 @@ class User:
     @classmethod
     def without_tools(cls, root):
         env = {k: v for k, v in os.environ.items() if not k.startswith("GO")}
-        return cls(root, env | {"PATH": "", "CI": "true"})
+        return cls(root, env | home_at(root.parent / "home") | {"PATH": "", "CI": "true"})
 
     def run(self, *args, stdin="", cwd=None, **variables):
         return run_relay(self.env | variables, *args, stdin=stdin, cwd=cwd or self.root)

@@ -1,3 +1,3 @@
-from tests.agents.conftest import user, warm_user
+from tests.agents.conftest import session, user, warm_user
 
-__all__ = ["user", "warm_user"]
+__all__ = ["session", "user", "warm_user"]

@@ -92,6 +92,10 @@ class Codex(Host):
         provider = f'name = "m", base_url = "{URL}/v1", env_key = "KEY", wire_api = "responses"'
         settings = self.home / ".codex/config.toml"
         settings.parent.mkdir(exist_ok=True)
+        for file in (settings, self.root / ".codex/config.toml"):
+            if file.exists():  # a busy machine may take longer than setup allows for
+                text = file.read_text().replace("grace_ms = 10000", "grace_ms = 120000")
+                file.write_text(text.replace("\nargs =", "\nstartup_timeout_sec = 120\nargs ="))
         with settings.open("a") as file:
             file.write(f"\n[projects.{json.dumps(str(self.root), ensure_ascii=False)}]\n")
             file.write('trust_level = "trusted"\n')

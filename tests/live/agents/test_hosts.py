@@ -97,7 +97,7 @@ def test_a_turn(user, host, tmp_path, request):
     ]
     requests = host.run([*(step for step, _ in turn), "Done."], user.env)
     assert news(requests) == [said for _, said in turn]
-    assert "Check a Go edit" in requests[6] or "tcg_validate" in requests[0]  # it is not deferred
+    assert "what is broken now" in requests[6].lower()  # the model has been shown the tool
     assert "item.Size undefined" in requests[3] and "undefined: checkout.Pay" in requests[6]
     assert "fail: 1 error" in requests[7] and "pass: no problems" in requests[-1]
     assert "had an error" not in requests[7]  # with which Gemini CLI echoes the arguments

@@ -7,10 +7,11 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import platformdirs
 import pytest
 
 from relay.agents.resident import control
-from tests.agents.user import BROKEN_CALLER, CART, CHECKOUT, HARMLESS, RENAME, User, advice
+from tests.agents.user import BROKEN_CALLER, CART, CHECKOUT, HARMLESS, RENAME, User, advice, home_at
 from tests.support.scenarios import RELAY, fingerprint, write_files
 from tools import toolchain
 
@@ -79,6 +80,8 @@ def test_the_hook_judges_go_mod_and_the_deletion_of_a_package(user):
 
 
 def troubles(user, **variables):
+    variables |= home_at(user.root.parent / "home")
+    variables |= {"XDG_CACHE_HOME": str(platformdirs.user_cache_path())}
     checks = user.json("doctor", **variables)["checks"]
     return {c["name"]: f"{c['state']}: {c['detail']}" for c in checks if c["state"] != "ok"}
 
@@ -101,3 +104,15 @@ def test_doctor_on_a_workspace_that_does_not_load(user):
     assert troubles(user)["workspace"].startswith("fail")
     (user.root / "go.mod").unlink()
     assert "go mod init" in troubles(user)["workspace"]
+
+
+def test_a_turn_that_breaks_go_mod_or_another_platforms_file(session):
+    write_files(session.root, {"cart/c_windows.go": "package cart\n\nvar W int = 1\n"})
+    session.send("SessionStart")
+    assert "cannot use" in session.change(("cart/c_windows.go", "= 1", '= "1"'))
+    assert session.send("Stop") == {}
+    session.send("UserPromptSubmit")
+    assert "go.mod" in session.change(("go.mod", "module", "modul"))
+    assert session.send("Stop")["decision"] == "block"
+    session.change(("go.mod", "modul", "module"))
+    assert session.send("Stop", stop_hook_active=True) == {}
