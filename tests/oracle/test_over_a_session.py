@@ -115,7 +115,7 @@ def test_a_nested_go_mod_comes_and_goes(farm):
     assert callers(agent) == ["gate/g.go:5"]
 
 
-def test_a_cgo_file_gains_a_c_name(farm, upheavals):
+def test_a_cgo_file_gains_a_c_name(upheavals, farm):
     cgo = 'package barn\n\n// int one() { return 1; }\n// long two() { return 2; }\nimport "C"\n\n'
     cgo += "func One() int { return int(C.one()) }\n"
     agent = farm({"barn/c.go": cgo, "gate/g.go": GATE}, CGO_ENABLED="1")
@@ -215,8 +215,38 @@ def test_a_body_that_made_a_cycle_through_another_file_is_repaired(farm):
     assert (repaired["verdict"], repaired["skipped"]) == ("pass", [])
 
 
-def test_a_body_that_makes_a_cycle_in_a_third_file(farm):
-    agent = farm({"barn/a.go": "package barn\n\nvar Bales = Hay()\n"})
-    agent.write("barn/b.go", BARN.replace("return 1", "return Bales"))
-    assert agent.validate("barn/b.go")["verdict"] == "fail"
-    assert places(agent.validate("barn/a.go")) == ["3"]
+def test_a_pinned_body_makes_an_error_in_a_file_that_is_not_pulled(farm):
+    agent = farm({"barn/a.go": "package barn\n\nvar Bales = Hay()\n", "gate/g.go": GATE})
+    agent.call("update", {"file": "barn/b.go", "content": BARN.replace("return 1", "return Bales")})
+    assert agent.validate("gate/g.go")["broken"] == ["barn/a.go"]
+
+
+def test_an_import_that_a_constraint_broke_is_whole_again(farm):
+    agent = farm({"gate/g.go": GATE})
+    agent.write("barn/b.go", "//go:build e2e\n\n" + BARN)
+    assert agent.validate("gate/g.go")["verdict"] == "fail"
+    agent.write("barn/b.go", BARN)
+    assert agent.validate("gate/g.go")["verdict"] == "pass"
+    assert callers(agent) == ["gate/g.go:5"]
+
+
+def test_a_package_arrives_in_the_build_of_another_platform(farm):
+    agent = farm({"barn/w_windows.go": BARN.replace("Hay", "Oats")})
+    assert agent.validate("barn/w_windows.go")["verdict"] == "pass"
+    agent.write("gate/g.go", GATE)
+    agent.write("gate/g_windows.go", GATE.replace("N = barn.Hay", "W = barn.Oats"))
+    assert places(agent.validate("barn/w_windows.go", "Oats", "Rye")) == ["gate/g_windows.go:5"]
+
+
+def test_a_dependent_module_that_never_loaded(farm):
+    go_mod = "module app\n\ngo 1.24\n\nrequire m v0.0.0\n\nreplace m => ../\n=======\n"
+    agent = farm({"app/go.mod": go_mod, "app/g.go": GATE})
+    (note,) = agent.validate("barn/b.go", "return 1", "return 2")["skipped"]
+    assert note["reason"] == "gopls could not load app"
+
+
+def test_late_word_of_a_failed_load_ends_the_trust_in_earlier_answers(upheavals, farm):
+    agent = farm({})
+    agent.oracle._core._context._surveyor.session.load_failed = True
+    assert agent.validate("barn/b.go")["verdict"] == "pass"
+    assert upheavals()[1:] == ["gopls loads the workspace again: go list has failed"]
