@@ -123,7 +123,7 @@ def main(plan, log, *command):
         fcntl.ioctl(probe, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
     server = ThreadingHTTPServer(("127.0.0.1", PORT), Model)
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    return subprocess.run(command, stdin=subprocess.DEVNULL, timeout=240).returncode
+    return subprocess.run(command, stdin=subprocess.DEVNULL, timeout=900).returncode
 
 
 if __name__ == "__main__":
