@@ -97,6 +97,8 @@ class _Play(contextlib.ExitStack):
         reply = self.do(step)
         if isinstance(step, str) or step.op != "validate":
             return None
+        if "fresh" not in self._relays:
+            self._ask("fresh", Request("init", {}))  # now, since it will not start on a broken tree
         verdict, detail = _verdict(reply), json.dumps(reply)
         if verdict == "unknown":
             return Judged("unknown", verdict, detail)
@@ -130,8 +132,11 @@ class _Play(contextlib.ExitStack):
             process.stdin.flush()
         if not (line := process.stdout.readline()):
             said = process.stderr.read().decode(errors="replace")[-2000:]
-            raise RelayError("oracle-crashed", f"the relay ended at {_frame(request)}: {said}")
+            detail = f"the {which} relay ended with status {process.wait()}: {said}"
+            raise RelayError("oracle-crashed", f"{detail}; it was asked {_frame(request)}")
         reply: Json = json.loads(line)
+        if reply["id"] is None:  # it refused to start on the tree as it is
+            del self._relays[which]
         return reply
 
 

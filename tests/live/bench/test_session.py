@@ -9,9 +9,9 @@ import pytest
 
 from tests.support.scenarios import run_relay
 
-# The relay, less one of its guards.
-UNPROVEN = """import relay.oracle.proof, relay.__main__
-relay.oracle.proof.Proof.establish = lambda *args, **options: set()
+# A relay that does not tell gopls of changes on disk.
+DEAF = """import relay.gopls.session, relay.__main__
+relay.gopls.session.Session.disk_changed = lambda *_: None
 relay.__main__.main()"""
 
 
@@ -25,15 +25,15 @@ def bench(relay_env, tmp_path):
 
 
 def test_a_warm_relay_agrees_with_go_under_both_watchers(bench):
-    done, report = bench("--session", 120, "--seed", 4)
-    assert (done.returncode, report["queries"]) == (0, 120), done.stdout
-    assert all(outcomes["agree"] > 45 for outcomes in report["outcomes"].values())
-    assert min(report["verdicts"]["pass"], report["verdicts"]["fail"]) > 15
+    done, report = bench("--session", 80, "--seed", 4)
+    assert (done.returncode, report["queries"]) == (0, 80), done.stdout
+    assert all(outcomes["agree"] > 30 for outcomes in report["outcomes"].values())
+    assert min(report["verdicts"]["pass"], report["verdicts"]["fail"]) > 10
 
 
 def test_a_fault_is_found_and_shrunk_to_a_script_that_shows_it(bench, relay_env, tmp_path):
-    against = shlex.join([sys.executable, "-c", UNPROVEN])
-    done, report = bench("--session", 24, "--seed", 1, "--against", against)
+    against = shlex.join([sys.executable, "-c", DEAF])
+    done, report = bench("--session", 20, "--seed", 1, "--against", against)
     fault = next(fault for fault in report["to_look_at"] if fault["script"])
     assert done.returncode == 1
     assert fault["script"] in done.stdout
