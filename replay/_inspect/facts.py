@@ -115,6 +115,7 @@ class Reading:
     def _read_publish(self, step: Step) -> Iterator[tuple[object, Fact]]:
         params = essence(step.entry.body, self._script.rules)
         uri, found = percent_decode(str(dig(params, "uri"))), dig(params, "diagnostics") or []
+        found = found if isinstance(found, list) else [found]
         timely = [one for one in found if not self._profile.is_untimely(one)]
         self._published[uri] = _as_set(timely)
         version, current = dig(params, "version"), self._versions.get(uri)

@@ -9,9 +9,9 @@ import pytest
 
 from tests.support.scenarios import run_relay
 
-# A relay that does not tell gopls of changes on disk.
-DEAF = """import relay.gopls.session, relay.__main__
-relay.gopls.session.Session.disk_changed = lambda *_: None
+# A relay that sees no change on disk.
+BLIND = """import relay.go.tree, relay.__main__
+relay.go.tree.Tree.poll = lambda _: {}
 relay.__main__.main()"""
 
 
@@ -32,8 +32,8 @@ def test_a_warm_relay_agrees_with_go_under_both_watchers(bench):
 
 
 def test_a_fault_is_found_and_shrunk_to_a_script_that_shows_it(bench, relay_env, tmp_path):
-    against = shlex.join([sys.executable, "-c", DEAF])
-    done, report = bench("--session", 20, "--seed", 1, "--against", against)
+    against = shlex.join([sys.executable, "-c", BLIND])
+    done, report = bench("--session", 8, "--seed", 4, "--against", against)
     fault = next(fault for fault in report["to_look_at"] if fault["script"])
     assert done.returncode == 1
     assert fault["script"] in done.stdout
