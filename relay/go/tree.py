@@ -4,7 +4,7 @@ import contextlib
 import os
 import time
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from relay.base.errors import RelayError
@@ -43,7 +43,7 @@ class Tree:
             self._texts.pop(file, None)
         if self._watcher.stirred or len(self._overlaid) > _TEXTS_KEPT:
             self._overlaid.clear()
-            self._match_embeds()
+            changes |= dict.fromkeys(self._match_embeds(), Happened.DISGUISED)
         changes |= dict.fromkeys(self._read(changes), Happened.DISGUISED)
         if any(map(is_module_file, changes)):
             self._read_all()
@@ -157,9 +157,13 @@ class Tree:
         if found := self._watcher.follow([str(self.paths.absolute(f)) for f in folders if f]):
             self._read(map(self.paths.name, found))
 
-    def _match_embeds(self) -> None:
+    def _match_embeds(self) -> Iterator[str]:
+        """Yields the changed files that gopls knows only as imports: no reload tells it of them."""
+        replaced = {folder for build in self.layout.builds for folder in build.replacements}
         for file in self._embedding:
             if head := self._account.head(file):
                 folder = self.paths.absolute(file).parent
                 found = frozenset((p, matches(folder, p)) for p, _ in head.embeds)
                 self._account = self._account.revised({file: head._replace(embeds=found)})
+                imported = not head.listed or self.layout.module_of(file) in replaced
+                yield from [file] if imported and found != head.embeds else ()

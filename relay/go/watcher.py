@@ -28,7 +28,7 @@ class Happened(enum.Enum):
     CREATED = enum.auto()
     CHANGED = enum.auto()
     DELETED = enum.auto()
-    # New text with the inode and the modification time of an old one, which gopls goes by.
+    # Only a new gopls notices it, as with new text that has the inode and time of an old one.
     DISGUISED = enum.auto()
 
 

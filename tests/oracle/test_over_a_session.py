@@ -143,6 +143,15 @@ def test_an_embedded_file_comes_and_goes(farm):
     assert notes() == ["dependents"]
 
 
+def test_a_replaced_module_loses_an_embedded_file(farm):
+    site = 'package lib\n\nimport _ "embed"\n\n//go:embed page.txt\nvar Page string\n'
+    files = {"lib/go.mod": "module lib\n\ngo 1.24\n", "lib/site.go": site, "lib/page.txt": ""}
+    files["go.mod"] = "module m\n\ngo 1.24\n\nrequire lib v0.0.0\n\nreplace lib => ./lib\n"
+    agent = farm(files | {"gate/g.go": 'package gate\n\nimport _ "lib"\n'})
+    (agent.root / "lib/page.txt").unlink()
+    assert places(agent.validate("gate/g.go")) == ["3"]
+
+
 @with_both_watchers
 def test_a_write_behind_a_linked_folder(farm):
     agent = farm({"../shared/s.go": BARN, "gate/g.go": GATE})
