@@ -148,8 +148,12 @@ def test_a_replaced_module_loses_an_embedded_file(farm):
     files = {"lib/go.mod": "module lib\n\ngo 1.24\n", "lib/site.go": site, "lib/page.txt": ""}
     files["go.mod"] = "module m\n\ngo 1.24\n\nrequire lib v0.0.0\n\nreplace lib => ./lib\n"
     agent = farm(files | {"gate/g.go": 'package gate\n\nimport _ "lib"\n'})
+    assert agent.validate("lib/site.go")["verdict"] == "pass"
+    assert agent.validate("gate/g.go")["verdict"] == "pass"
+    first = agent.oracle.gopls_pid
     (agent.root / "lib/page.txt").unlink()
     assert places(agent.validate("gate/g.go")) == ["3"]
+    assert agent.oracle.gopls_pid != first
 
 
 @with_both_watchers
