@@ -39,6 +39,10 @@ class Extractor:
         """The declarations of each file, in order."""
         return self._each("outline", files, {}, ("declarations",))
 
+    def survey(self, files: Mapping[str, str]) -> list[Json]:
+        """The functions of each file, and its suppressions, skips and stubs, in order."""
+        return self._each("survey", files, {}, ("functions", "waivers"))
+
     def locate(self, file: str, text: str, line: int, character: int) -> Json:
         """What the names refer to at a line (from 1) and a character (in scalars, from 0)."""
         params = {"file": file, "text": text, "line": line, "character": character}

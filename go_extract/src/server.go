@@ -99,10 +99,12 @@ func dispatch(req request) (any, *rpcError) {
 		return each(p.Files, func(in input) record { return extract(in, p.InvariantMarkers) }), nil
 	case "outline":
 		return each(p.Files, outlineOf), nil
+	case "survey":
+		return each(p.Files, surveyOf), nil
 	case "locate":
 		return locate(p.input, p.Line, p.Character), nil
 	}
-	message := fmt.Sprintf("unknown method %q; use initialize, extract, outline or locate", req.Method)
+	message := fmt.Sprintf("unknown method %q; use initialize, extract, outline, survey or locate", req.Method)
 	return nil, &rpcError{codeMethodNotFound, message}
 }
 

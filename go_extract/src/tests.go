@@ -11,7 +11,7 @@ const sweepDepth = 3
 
 // testHazards adds the facts that only a node of a test file gives rise to.
 func (x *extraction) testHazards(node ast.Node, ancestors []ast.Node) {
-	if subject, ok := methodCall(calledForEffect(node), "Skip", "Skipf", "SkipNow"); ok && x.mayBeTesting(subject, ancestors) {
+	if x.isSkip(node, ancestors) {
 		x.unsafe("t_skip", "", node.Pos())
 	}
 	loop, ok := node.(*ast.ForStmt)
@@ -30,6 +30,11 @@ func (x *extraction) testHazards(node ast.Node, ancestors []ast.Node) {
 	if depth >= sweepDepth {
 		x.site(fact{Fact: "test_sweep", Kind: "nested-loops", Detail: strconv.Itoa(depth)}, loop.Pos())
 	}
+}
+
+func (s *source) isSkip(node ast.Node, ancestors []ast.Node) bool {
+	subject, ok := methodCall(calledForEffect(node), "Skip", "Skipf", "SkipNow")
+	return ok && s.mayBeTesting(subject, ancestors)
 }
 
 // mayBeTesting is false only where the file shows that a value has nothing to do with testing.TB.

@@ -13,7 +13,7 @@ from go_extract import ExtractorError
 from relay.base.errors import ProjectError
 from relay.base.schema import Json
 from relay.cli.common import optional_root
-from relay.discipline import baseline, output, proposal, spelling
+from relay.discipline import baseline, output, proposal, sarif, spelling
 from relay.discipline import check as checks
 from relay.discipline.config import CONFIG_FILE
 from relay.discipline.documents import write_whole
@@ -96,7 +96,7 @@ def check(root: Path | None, style: str, baseline_file: str, scopes: tuple[str, 
         except (ProjectError, ExtractorError) as error:
             report = checks.Report(errors=[str(error)])
     if style == "sarif":
-        log = output.sarif(report.findings, report.rules, report.errors, report.warnings)
+        log = sarif.log(root, report.findings, report.rules, report.errors, report.warnings)
         finish(report.verdict, log)
     finish(report.verdict, report.to_json() if style == "json" else output.check_text(report))
 

@@ -67,7 +67,8 @@ def floor(
         raise click.UsageError("give only one of --fast, --pin and the options for the tests")
     if since is not None and not is_fast:
         raise click.UsageError("--since needs --fast")
-    with engine_for(root or root_above()) as engine:
+    root = root or root_above()
+    with engine_for(root) as engine:
         if pin:
             count = output.count(api.pin(engine.project()), "declaration")
             finish("pass", f"pinned {count} in {api.PIN_FILE}")
@@ -83,7 +84,9 @@ def floor(
     mode, verdict = "fast" if is_fast else "full", results.verdict(steps)
     if style == "text":
         finish(verdict, results.as_text(steps, mode))
-    finish(verdict, results.as_json(steps, mode) if style == "json" else results.as_sarif(steps))
+    finish(
+        verdict, results.as_json(steps, mode) if style == "json" else results.as_sarif(steps, root)
+    )
 
 
 def _fast(project: Project, since: str | None, progress: Progress) -> list[results.Step]:

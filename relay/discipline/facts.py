@@ -99,6 +99,10 @@ class Facts:
             for entry in outline["declarations"]
         ]
 
+    def surveys(self, tree: View, files: Iterable[str]) -> dict[str, Json]:
+        texts = {file: text for file in files if (text := tree.text(file)) is not None}
+        return _answers({}, texts, self._extractor.survey)
+
     def locate(self, tree: View, file: str, line: int, character: int) -> Json:
         text = printable(tree.text(file) or "")
         return self._extractor.locate(printable(file), text, line, character)

@@ -105,6 +105,9 @@ class Project:
     def declarations(self, files: Iterable[str]) -> list[Declaration]:
         return self._engine.facts.declarations(self.tree, files)
 
+    def surveys(self, files: Iterable[str]) -> dict[str, Json]:
+        return self._engine.facts.surveys(self.tree, files)
+
     def locate(self, file: str, line: int, character: int) -> Json:
         return self._engine.facts.locate(self.tree, file, line, character)
 

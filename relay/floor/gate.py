@@ -74,9 +74,6 @@ def surprises(log: Log, known: Known, baseline_text: str) -> Iterator[Finding]:
 def _failure(outcome: Outcome, module: GoModule) -> Finding:
     file, line, said = _place(outcome, module)
     what = outcome.test or f"the test binary of {outcome.package}"
-    fix = "correct the code or the test"
-    if outcome.test and not outcome.crashed:
-        fix += f", or record {outcome.id} as failing-known in {BASELINE_FILE}"
     lines = outcome.output.split("\n")
     return Finding(
         "tests",
@@ -84,8 +81,8 @@ def _failure(outcome: Outcome, module: GoModule) -> Finding:
         line,
         f"{what} {'did not finish' if outcome.action == 'unfinished' else 'failed'}"
         + (f": {said}" if said else ""),
-        "every test passes, unless its failure is on record",
-        fix,
+        "a failing test shows that the code does not do what is expected of it",
+        "correct the code; change the test only if what it expects is wrong",
         detail="\n".join(lines[:_MOST_OUTPUT_LINES]) if len(lines) > 1 or not said else "",
     )
 

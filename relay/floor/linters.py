@@ -9,6 +9,13 @@ from relay.floor.results import Step
 from relay.floor.toolbox import Run, Toolbox, failure
 from relay.go import output
 
+_FAMILIES = (
+    ("SA", "code that is wrong, or does nothing"),
+    ("ST", "code that departs from Go's conventions"),
+    ("S", "code that has a simpler form"),
+    ("U", "code that nothing uses"),
+)
+
 
 def lint(step: Step, tools: Toolbox) -> None:
     modules = tools.modules()
@@ -36,7 +43,7 @@ def read_staticcheck(run: Run, places: Places) -> tuple[list[Finding], list[str]
                 unloaded.append(" ".join(report["message"].split()))
             elif report["severity"] == "error":
                 problem = output.Problem(at["file"], at["line"], at["column"], report["message"])
-                why = f"https://staticcheck.dev/docs/checks/#{code}"
+                why = _why(code)
                 fix = f"correct it, or write `//lint:ignore {code} <reason>` above the line"
                 found.append(places.finding(f"staticcheck/{code}", problem, why, fix))
     except (ValueError, LookupError, TypeError):
@@ -44,6 +51,11 @@ def read_staticcheck(run: Run, places: Places) -> tuple[list[Finding], list[str]
     if unloaded:
         return found, [f"staticcheck could not load the code: {unloaded[0][:400]}; repair that"]
     return found, [failure("staticcheck", run)] if run.returncode != 0 and not found else []
+
+
+def _why(code: str) -> str:
+    found = next((what for start, what in _FAMILIES if code.startswith(start)), "questionable code")
+    return f"staticcheck's {code} finds {found}; see https://staticcheck.dev/docs/checks/#{code}"
 
 
 def read_exhaustive(run: Run, places: Places) -> tuple[list[Finding], list[str]]:

@@ -2,10 +2,11 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from relay.base.model import Finding
 from relay.base.schema import Json
-from relay.discipline import output
+from relay.discipline import output, sarif
 from relay.discipline.findings import finding_json
 
 
@@ -73,7 +74,7 @@ def as_json(steps: Sequence[Step], mode: str) -> Json:
     }
 
 
-def as_sarif(steps: Sequence[Step]) -> Json:
+def as_sarif(steps: Sequence[Step], root: Path) -> Json:
     errors = [f"{step.name}: {error}" for step in steps for error in step.errors]
     warnings = [f"{step.name}: {note}" for step in steps for note in step.notes]
     warnings += [
@@ -81,7 +82,7 @@ def as_sarif(steps: Sequence[Step]) -> Json:
         for step in steps
         if step.disabled or step.skipped
     ]
-    return output.sarif(list(_distinct(steps)), {}, errors, warnings)
+    return sarif.log(root, list(_distinct(steps)), {}, errors, warnings)
 
 
 def _distinct(steps: Sequence[Step]) -> Iterator[Finding]:

@@ -1,8 +1,11 @@
 import json
 import tomllib
+from dataclasses import replace
 
 import pytest
 
+from relay.base.model import Finding
+from relay.discipline import sarif
 from tests.discipline.projects import CELL, DEVIATES, go, make, report, statuses
 from tests.support.scenarios import fingerprint, run_relay, write_files
 
@@ -21,7 +24,7 @@ def test_text_says_where_what_why_and_the_fix(conform, tmp_path):
     assert result.exit_code == 1
     assert result.stdout.splitlines() == [
         f"{CELL}:2: go-unsafe-in-domain: init_decl: an init function runs on import (in init)",
-        "    why: discipline://go-ai-native-lang/guide#cells",
+        "    why: A cell that takes everything through New can be read, tested and replaced alone.",
         "    fix: wire it explicitly in the composition root",
         f"{CELL}:4: acknowledged: go-unsafe-in-domain: naked_go: nothing waits for this goroutine "
         "(in f); reason: agreed\ufffd[2J",
@@ -37,18 +40,35 @@ def test_sarif_holds_every_finding_with_a_fingerprint_that_survives_a_move(confo
         (run,) = log["runs"]
         assert log["version"] == "2.1.0" and len(run["tool"]["driver"]["rules"]) == 10
         assert run["invocations"][0]["executionSuccessful"]
-        return run["results"]
+        assert all(
+            r["fullDescription"]["text"] and r["help"] for r in run["tool"]["driver"]["rules"]
+        )
+        assert len(run["results"]) == 2  # the deviation raises no alert
+        return run["results"] + run["properties"]["excused"]
 
     first, _, deviated = before = results("")
     assert first["locations"][0]["physicalLocation"] == {
         "artifactLocation": {"uri": "cells/a/a%20b.go"},
-        "region": {"startLine": 2},
+        "region": {"startLine": 2, "startColumn": 1, "endLine": 2, "endColumn": 15},
     }
     assert first["partialFingerprints"]["vibevmConform/v1"].endswith("a b.go|init_decl#2")
     assert deviated["suppressions"] == [{"kind": "inSource", "justification": "agreed"}]
     assert deviated["properties"]["vibevmConform/status"] == "deviation-acknowledged"
     prints = [[r["partialFingerprints"]["relay/v2"] for r in rs] for rs in (before, results("\n"))]
     assert prints[0] == prints[1] and len(set(prints[0])) == 3
+
+
+def test_sarif_names_files_from_the_repository_and_raises_no_frozen_finding(tmp_path):
+    write_files(tmp_path, {".git/HEAD": "", "svc/a.go": " a\r\nb\r\n  \t\tc\r\n d"})
+    found = Finding("rule", "a.go", 2, "what", "why", "fix")
+    (run,) = sarif.log(tmp_path / "svc", [found, replace(found, status="frozen")], {}, [], [])[
+        "runs"
+    ]
+    (result,) = run["results"]
+    assert result["locations"][0]["physicalLocation"]["artifactLocation"] == {"uri": "svc/a.go"}
+    # The values that github/codeql-action computes for these texts.
+    assert result["partialFingerprints"]["primaryLocationLineHash"] == "54703d4cd895b18:1"
+    assert sarif.line_hash("Lorem ipsum dolor sit amet.\n" * 10, 3) == "a7f2ff13bc495cf2:3"
 
 
 def test_what_could_not_be_checked_is_never_a_pass(conform, tmp_path):

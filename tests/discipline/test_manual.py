@@ -31,9 +31,10 @@ def test_every_rule_and_every_uri_that_it_cites_is_explained(conform, tmp_path):
     assert {finding["rule"] for finding in answer["findings"]} == set(answer["rules"])
     _, *parts = re.split(r"(?m)^`(discipline://\S+)`$", manual)
     explained = dict(zip(parts[::2], parts[1::2], strict=True))
-    assert {finding["why"] for finding in answer["findings"]} == set(explained)
+    assert {finding["req"] for finding in answer["findings"]} == set(explained)
     for finding in answer["findings"]:
-        assert f"`{finding['rule']}`" in explained[finding["why"]]
+        assert f"`{finding['rule']}`" in explained[finding["req"]]
+        assert finding["why"].endswith(".") and "://" not in finding["why"]
 
 
 def test_the_policy_that_it_shows_turns_every_rule_on():

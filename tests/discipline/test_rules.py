@@ -14,9 +14,9 @@ def found(conform, rule):
     assert {finding["rule"] for finding in answer["findings"]} == {rule}
     for finding in answer["findings"]:
         shape = (
-            f"violates REQ {finding['why']}: {finding['problem']}; fix surface: {finding['fix']}"
+            f"violates REQ {finding['req']}: {finding['problem']}; fix surface: {finding['fix']}"
         )
-        assert finding["message"] == shape and finding["why"].startswith("discipline://")
+        assert finding["message"] == shape and finding["req"].startswith("discipline://")
     return statuses(answer), [finding["problem"] for finding in answer["findings"]]
 
 
@@ -39,7 +39,7 @@ def test_unsafe_in_domain(conform, tmp_path, kind, code, fires, quiet, anchor):
     assert statuses(answer) == [f"{fires}:3 new", "deviated/a_test.go:4 acknowledged"]
     live, deviated = answer["findings"]
     assert live["rule"] == "go-unsafe-in-domain" and live["problem"].startswith(kind)
-    assert live["why"].endswith(f"#{anchor}") and deviated["why"].endswith("#bans")
+    assert live["req"].endswith(f"#{anchor}") and deviated["req"].endswith("#bans")
     assert (deviated["reason"], deviated["baselined"]) == ("agreed", True)
 
 

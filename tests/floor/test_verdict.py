@@ -102,10 +102,10 @@ def test_lanes_run_side_by_side_and_progress_names_what_is_left(tmp_path):
     assert ["c"] in seen and seen[-1] == []
 
 
-def test_a_violation_that_two_steps_meet_is_shown_once_and_stays_text():
+def test_a_violation_that_two_steps_meet_is_shown_once_and_stays_text(tmp_path):
     found = Finding("tests", "a.go", 1, "got [x](http://y)\x1b[0m", "why", "fix")
     steps = [Step("tests", [found]), Step("test-gate", [found])]
     text = results.as_text(steps, "full")
     assert text.count("a.go:1") == 1 and text.count("1 violation") == 2 and "\x1b" not in text
-    (result,) = results.as_sarif(steps)["runs"][0]["results"]
+    (result,) = results.as_sarif(steps, tmp_path)["runs"][0]["results"]
     assert result["message"]["text"].startswith(r"got \[x\](http://y)")
