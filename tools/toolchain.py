@@ -10,15 +10,15 @@ from pathlib import Path
 
 import platformdirs
 
+from relay.floor import pins, toolbox
+
 GOPLS_VERSIONS = ("v0.16.2", "v0.20.0", "v0.23.0")
 NEWEST_GOPLS = GOPLS_VERSIONS[-1]
 
 # (program, version) -> the Go package that builds it
 PINNED = {
     **{("gopls", version): "golang.org/x/tools/gopls" for version in GOPLS_VERSIONS},
-    ("staticcheck", "v0.8.2"): "honnef.co/go/tools/cmd/staticcheck",
-    ("exhaustive", "v0.17.1"): "github.com/nishanths/exhaustive/cmd/exhaustive",
-    ("gremlins", "v0.6.0"): "github.com/go-gremlins/gremlins/cmd/gremlins",
+    **{(program, version): package for program, version, package in pins.TOOLS},
 }
 # Where this variable is set, `find` builds what is missing.
 ON_DEMAND = "GOPLS_RELAY_BUILD_ON_DEMAND"
@@ -44,6 +44,11 @@ def find(program: str, version: str | None = None) -> Path:
             f"{program} {version} is not installed; run: .venv/bin/python -m tools.toolchain"
         )
     return path
+
+
+def floor_variables() -> dict[str, str]:
+    """The environment that has the floor take its pinned tools."""
+    return {toolbox.variable_for(name): str(find(name)) for name, _, _ in pins.TOOLS}
 
 
 def _build_old_gopls(package: str, version: str, path: Path) -> None:

@@ -13,8 +13,10 @@ from relay.agents.roots import in_go_project, is_too_wide
 from relay.base.errors import ProjectError, RelayError
 from relay.base.settings import Settings
 from relay.discipline import check as rules
-from relay.discipline.config import CONFIG_FILE
+from relay.discipline.config import CONFIG_FILE, Config
 from relay.discipline.project import Engine
+from relay.floor import pins
+from relay.floor.toolbox import Toolbox
 from relay.go import tool
 from relay.gopls.locate import RECIPE, find_gopls
 from relay.oracle.core import Core
@@ -39,6 +41,7 @@ def examine(root: Path, env: Mapping[str, str]) -> Iterator[Check]:
     yield go
     yield from _gopls(root, env, settings, has_go=go.state == "ok")
     yield from _discipline(root, env)
+    yield _floor(root, env)
     yield _resident(root, env)
     yield from _hosts(root, env)
 
@@ -138,6 +141,20 @@ def _policy(engine: Engine, *, has_extractor: bool) -> Check:
             "`relay check` lists them, and `relay freeze` accepts them",
         )
     return Check("policy", "ok", f"{CONFIG_FILE} applies, with no new finding")
+
+
+def _floor(root: Path, env: Mapping[str, str]) -> Check:
+    """No query needs these tools, so their absence is no fault."""
+    tools, missing = Toolbox(root, env, Config()), []
+    for name, _, _ in pins.TOOLS:
+        try:
+            tools.find(name)
+        except (ProjectError, RelayError):
+            missing.append(name)
+    if not missing:
+        return Check("floor", "ok", "its tools are installed")
+    lack = f"`relay floor` lacks {', '.join(missing)}"
+    return Check("floor", "skip", f"{lack}; run: {pins.recipe(missing)}")
 
 
 def _resident(root: Path, env: Mapping[str, str]) -> Check:

@@ -37,9 +37,9 @@ _baseline_option = click.option(
 )
 
 
-def root_above() -> Path:
+def root_above(start: Path = Path()) -> Path:
     """The project around the working folder. A part of it, judged alone, would have no policy."""
-    here = Path.cwd().resolve()
+    here = (Path.cwd() / start).resolve()
     folders = []
     for folder in (here, *here.parents):
         folders.append(folder)

@@ -21,7 +21,7 @@ def doctor(root: Path, as_text: bool) -> None:
     """Check the tools and the project, and say how to repair them.
 
     It looks at go, gopls, the channel of diagnostics, the workspace, the extractor, the policy, the
-    resident relay and the hosts' configuration. Exits 1 if any of them fails.
+    floor's tools, the resident relay and the hosts' configuration. Exits 1 if any of them fails.
 
     \b
     Example:

@@ -7,16 +7,19 @@ import click
 from relay.agents.hook import events
 from relay.agents.hook.answer import answer, encode
 from relay.agents.turn.moments import Wishes
-from relay.cli import caller
+from relay.cli import caller, floor_hook
 from relay.cli.common import optional_root, session_options
 
 
 @click.command()
 @click.option("--block", is_flag=True, help="Refuse a write that introduces an error or a finding.")
 @click.option("--no-send-back", is_flag=True, help="Let a turn end with errors of its own.")
+@click.option(
+    "--floor", is_flag=True, help="At a turn's end, run the floor since the session's start."
+)
 @optional_root("the project that holds the file")
 @session_options
-def hook(block: bool, no_send_back: bool, root: Path | None) -> None:
+def hook(block: bool, no_send_back: bool, floor: bool, root: Path | None) -> None:
     """Answer the event that an agent's host sends on stdin. It always exits 0.
 
     In a session whose start it has seen, it judges each write once made, and sends back an agent
@@ -36,4 +39,6 @@ def hook(block: bool, no_send_back: bool, root: Path | None) -> None:
             f"{error}, so nothing was checked. See `relay hook -h`."
         ) from None
     found = answer(event, root, Wishes(block, not no_send_back), user.run, user.env)
+    if floor:
+        found = floor_hook.add(found, event, root, user.env, send_back=not no_send_back)
     user.write(encode(event, found, user.env), False)

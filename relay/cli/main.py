@@ -30,6 +30,7 @@ _VERBS = {
     "freeze": "conform",
     "init": "conform",
     "floor": "floor",
+    "build": "floor",
 }
 
 _EXAMPLES = """\b

@@ -44,6 +44,11 @@ class _HostName(click.Choice[str]):
     default=None,
     help="Send back an agent that stops with new errors [default: as it is, else on].",
 )
+@click.option(
+    "--floor/--no-floor",
+    default=None,
+    help="Run the floor at the end of each turn [default: as it is, else off].",
+)
 @click.option("--program", metavar="PATH", help="How the host finds relay [default: this one].")
 @root_option
 def setup(
@@ -53,6 +58,7 @@ def setup(
     remove: bool,
     block: bool | None,
     send_back: bool | None,
+    floor: bool | None,
     program: str | None,
     root: Path,
 ) -> None:
@@ -66,6 +72,7 @@ def setup(
     """
     user = caller.current()
     given = {"--block": block, "--no-send-back": None if send_back is None else not send_back}
+    given["--floor"] = floor
     flags = {flag: is_set for flag, is_set in given.items() if is_set is not None}
     own = program or ("relay" if remove else _this_program())
     wish = Wish(own, bool(program), flags, for_user=for_user, remove=remove)

@@ -11,6 +11,7 @@ from relay.go import paths
 CONFIG_FILE = "conform.toml"
 INVARIANT_MARKERS = ("INVARIANT:", "WARNING:", "PANICS:", "MUST:", "NEVER:")
 FLOOR_STEPS = ("gofmt", "vet", "tests", "staticcheck", "conform", "specmap", "test-gate")
+STRICT_STEPS = ("dupl", "revive", "gosec", "deadcode", "govulncheck")
 
 _ALWAYS_SKIPPED = ("vendor", "testdata", "node_modules", "target")
 _TOP_KEYS = (
@@ -106,7 +107,7 @@ def parse(text: str) -> Config:
     gated = go.paths("gated")
     exempt = [_exempt_unit(entry) for entry in go.tables("exempt", ("unit", "reason"))]
     disabled = [
-        (entry.choice("step", FLOOR_STEPS), entry.text("reason"))
+        (entry.choice("step", FLOOR_STEPS + STRICT_STEPS), entry.text("reason"))
         for entry in go.tables("floor_disable", ("step", "reason"))
     ]
     _refuse_repeats(go, "gated", gated)

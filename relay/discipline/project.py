@@ -28,6 +28,7 @@ class Engine:
     def __init__(
         self, root: Path, env: Mapping[str, str], view: Callable[[Overlays], View] | None = None
     ) -> None:
+        self.root = root
         self._view = view or partial(View.of, root, env)
         self.facts = Facts(env)
         self._parsed: dict[tuple[str, str], tuple[str, Any]] = {}

@@ -10,7 +10,7 @@ from relay.base.model import Finding
 from relay.discipline.documents import write_whole
 from relay.discipline.facts import Declaration
 from relay.discipline.project import Project
-from relay.floor.results import Step
+from relay.floor.results import Step, Violation
 from relay.go import paths
 
 PIN_FILE = "go-ai-native-api.txt"
@@ -74,7 +74,7 @@ def compare(pinned: Sequence[Entry], current: Sequence[Entry]) -> Iterator[Findi
         signs = "".join(dict.fromkeys(line[0] for line in diff))
         verb = {"-": "removed from", "+": "added to", "-+": "changed in"}[signs]
         at = list(diff.values())[-1]
-        yield Finding(
+        yield Violation(
             "api",
             at.file,
             at.line,
@@ -82,6 +82,8 @@ def compare(pinned: Sequence[Entry], current: Sequence[Entry]) -> Iterator[Findi
             f"{PIN_FILE} holds the exported API as it was last reviewed",
             f"undo the change, or if it is meant, {_FIX} and commit the pin",
             detail="\n".join(diff),
+            subject=paths.inside(folder, name),
+            essence="\n".join(diff),
         )
 
 

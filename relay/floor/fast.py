@@ -36,6 +36,8 @@ def run(
     changed: Sequence[str] | None,
     ask: Ask,
     progress: Progress,
+    *,
+    by_hunk: bool = False,
 ) -> list[Step]:
     """With `changed` None, every file counts as changed."""
     tools = Toolbox(project.tree.root, env, project.config)
@@ -59,8 +61,8 @@ def run(
             steps[name].skipped = "nothing that it checks has changed"
     lanes: list[list[Job]] = [
         [(["vet"], lambda: _vet(steps["vet"], tools, inputs, sources, ask))],
-        [(["gofmt"], lambda: formatting.gofmt(steps["gofmt"], tools, sources))],
-        full.engine_lane(steps, project, folders),
+        [(["gofmt"], lambda: formatting.gofmt(steps["gofmt"], tools, sources, by_hunk=by_hunk))],
+        full.engine_lane(steps, full.Side(project, tools.within(folders))),
     ]
     run_lanes(steps, lanes, tools, progress)
     return list(steps.values())

@@ -5,21 +5,25 @@ from collections.abc import Sequence
 
 from relay.base.model import Finding
 from relay.floor.places import Places
-from relay.floor.results import Step
+from relay.floor.results import Step, Violation
 from relay.floor.toolbox import Toolbox, failure
-from relay.go import output
+from relay.go import output, paths
 from relay.go.text import common_ends, printable
 
 _FILES_A_RUN = 200  # a command line has a limit
 _MOST_DIFF_LINES = 20
 
 
-def gofmt(step: Step, tools: Toolbox, files: Sequence[str] | None = None) -> None:
+def gofmt(
+    step: Step, tools: Toolbox, files: Sequence[str] | None = None, *, by_hunk: bool = False
+) -> None:
+    """`by_hunk` reports each place in a file, so that a new one shows among old ones."""
     places = Places(tools.root)
     named = [
         f"./{file}"  # so that no name reads as a flag
         for file in (tools.files if files is None else files)
         if file.endswith(".go") and "/." not in f"/{file}"
+        if tools.only is None or paths.folder_of(file) in tools.only
     ]
     for start in range(0, len(named), _FILES_A_RUN):
         run = tools.run("gofmt", ["-l", *named[start : start + _FILES_A_RUN]])
@@ -29,9 +33,8 @@ def gofmt(step: Step, tools: Toolbox, files: Sequence[str] | None = None) -> Non
             step.errors.append(failure("gofmt", run))
         for path in run.stdout.splitlines():
             file = places.file(path)
-            step.violations += unformatted(
-                file, places.text(file), tools.run("gofmt", [path]).stdout
-            )
+            report = hunks if by_hunk else unformatted
+            step.violations += report(file, places.text(file), tools.run("gofmt", [path]).stdout)
 
 
 def unformatted(file: str, text: str, formatted: str) -> list[Finding]:
@@ -40,14 +43,31 @@ def unformatted(file: str, text: str, formatted: str) -> list[Finding]:
     if old == new:
         return []
     diff = list(difflib.unified_diff(old, new, lineterm="", n=1))[2:]
+    return [_violation(file, min(common_ends(old, new)[0] + 1, len(old)), diff)]
+
+
+def hunks(file: str, text: str, formatted: str) -> list[Finding]:
+    old, new = printable(text).split("\n"), formatted.split("\n")
+    return [
+        _violation(
+            file,
+            min(start + 1, len(old)),
+            [*(f"-{line}" for line in old[start:end]), *(f"+{line}" for line in new[first:last])],
+        )
+        for kind, start, end, first, last in difflib.SequenceMatcher(None, old, new).get_opcodes()
+        if kind != "equal"
+    ]
+
+
+def _violation(file: str, line: int, diff: list[str]) -> Finding:
     cut = ["..."] if diff[_MOST_DIFF_LINES:] else []
-    finding = Finding(
+    return Violation(
         "gofmt",
         file,
-        min(common_ends(old, new)[0] + 1, len(old)),
+        line,
         "the file is not formatted",
         "Go source has one layout, gofmt's",
         "run gofmt -w on it",
         detail="\n".join(diff[:_MOST_DIFF_LINES] + cut),
+        essence="\n".join(diff),
     )
-    return [finding]

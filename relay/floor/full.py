@@ -1,12 +1,24 @@
 """The full floor: which steps there are, and which may run side by side."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from relay.discipline import check
-from relay.discipline.config import FLOOR_STEPS
+from relay.discipline.config import FLOOR_STEPS, STRICT_STEPS
 from relay.discipline.project import Project
-from relay.floor import api, formatting, gate, linters, mutation, specmap, testrun, vet
+from relay.floor import (
+    api,
+    comments,
+    formatting,
+    gate,
+    linters,
+    mutation,
+    specmap,
+    strict,
+    testrun,
+    vet,
+)
 from relay.floor.results import Step
 from relay.floor.schedule import Job, Progress, run_lanes
 from relay.floor.toolbox import Toolbox
@@ -17,55 +29,93 @@ class Extras:
     race: bool = False
     coverage: float | None = None  # the least percentage of statements
     mutation: bool = False
+    strict: bool = False
+    author: comments.Author | None = None
+
+
+@dataclass(frozen=True)
+class Side:
+    """A tree to check: the working one, or a revision's. `tools.only` limits it to some folders."""
+
+    project: Project
+    tools: Toolbox
+    is_change: bool = False  # whether it is one side of --since
+
+    def within(self, folders: Collection[str] | None) -> "Side":
+        return Side(self.project, self.tools.within(folders), self.is_change)
+
+
+# Fills in some steps, given by name.
+Check = Callable[[Mapping[str, Step], Side], object]
+Lane = list[tuple[Sequence[str], Check]]
+
+TEST_STEPS = ("tests", "test-gate", "coverage")
 
 
 def run(project: Project, env: Mapping[str, str], extras: Extras, progress: Progress) -> list[Step]:
-    tools = Toolbox(project.tree.root, env, project.config)
-    steps = planned(project)
-    if extras.coverage is not None:
-        steps["coverage"] = Step("coverage")
-    if extras.mutation:
-        steps["mutation"] = Step("mutation")
-    if extras.race and steps["tests"].disabled:
-        steps["tests"].errors.append("--race needs this step; enable it, or drop --race")
-    from_tests = ("tests", "test-gate", "coverage")
-    fed = {name: step for name, step in steps.items() if name in from_tests and not step.disabled}
-    lanes: list[list[Job]] = [
-        [
-            (from_tests, lambda: testrun.run_tests(fed, tools, extras.race, extras.coverage)),
-            (["mutation"], lambda: mutation.mutate(steps["mutation"], tools)),
-        ],
-        [(["vet"], lambda: vet.vet(steps["vet"], tools))],
-        [(["staticcheck"], lambda: linters.lint(steps["staticcheck"], tools))],
-        [(["gofmt"], lambda: formatting.gofmt(steps["gofmt"], tools))],
-        engine_lane(steps, project, None),
-    ]
-    run_lanes(steps, lanes, tools, progress)
+    side = Side(project, Toolbox(project.tree.root, env, project.config))
+    steps = planned(project, extras)
+    run_lanes(steps, [_jobs(lane, steps, side) for lane in lanes(extras)], side.tools, progress)
     return list(steps.values())
 
 
-def planned(project: Project) -> dict[str, Step]:
-    """The seven steps, and `api` where there is a pin."""
-    steps = {n: Step(n, disabled=project.config.floor_disable.get(n, "")) for n in FLOOR_STEPS}
+def planned(project: Project, extras: Extras | None = None) -> dict[str, Step]:
+    """The seven steps, `api` where there is a pin, and those that were asked for."""
+    extras, off = extras or Extras(), project.config.floor_disable
+    steps = {name: Step(name, disabled=off.get(name, "")) for name in FLOOR_STEPS}
     if not project.active:
         steps["conform"].skipped = check.inactive(project)
     for optional in (specmap.CONFIG_FILE, gate.BASELINE_FILE, api.PIN_FILE):
-        if not (project.tree.root / optional).exists():
+        if not _exists(project, optional):
             project.refuse_misnamed(optional)
-    if (project.tree.root / api.PIN_FILE).exists():
-        steps["api"] = Step("api")
+    wanted = {
+        "api": _exists(project, api.PIN_FILE),
+        "coverage": extras.coverage is not None,
+        "mutation": extras.mutation,
+        **dict.fromkeys(STRICT_STEPS, extras.strict),
+        "comments": extras.author,
+    }
+    steps |= {name: Step(name, disabled=off.get(name, "")) for name, on in wanted.items() if on}
+    if extras.race and steps["tests"].disabled:
+        steps["tests"].errors.append("--race needs this step; enable it, or drop --race")
     return steps
 
 
-def engine_lane(
-    steps: Mapping[str, Step], project: Project, folders: Collection[str] | None
-) -> list[Job]:
-    """The steps that share the extractor, on the packages in `folders` or on all of them."""
+def lanes(extras: Extras) -> list[Lane]:
+    """The last lane is the only one that uses the extractor."""
+
+    def tests(steps: Mapping[str, Step], side: Side) -> None:
+        record = side.project.tree.text(gate.BASELINE_FILE)
+        testrun.run_tests(steps, side.tools, record, extras.race, extras.coverage)
+
+    def lint(step: Step, side: Side) -> None:
+        linters.lint(step, side.tools, is_change=side.is_change, has_rules=side.project.active)
+
+    def doc_comments(step: Step, side: Side) -> None:
+        if extras.author:
+            comments.check(step, side.project, side.tools, extras.author)
+
     return [
-        (["conform"], lambda: conform(steps["conform"], project, folders)),
-        (["specmap"], lambda: specmap.specmap(steps["specmap"], project, folders)),
-        (["api"], lambda: api.api(steps["api"], project, folders)),
+        [(TEST_STEPS, tests), _one("mutation", lambda step, s: mutation.mutate(step, s.tools))],
+        [_one("vet", lambda step, s: vet.vet(step, s.tools, s.tools.only))],
+        [
+            _one("staticcheck", lint),
+            (strict.LINTERS, lambda steps, s: strict.golangci(steps, s.tools)),
+            _one("deadcode", lambda step, s: strict.deadcode(step, s.tools)),
+            _one("govulncheck", lambda step, s: strict.govulncheck(step, s.tools)),
+        ],
+        [_one("gofmt", lambda step, s: formatting.gofmt(step, s.tools, by_hunk=s.is_change))],
+        [*_engine_lane(), _one("comments", doc_comments)],
     ]
+
+
+def engine_lane(steps: Mapping[str, Step], side: Side) -> list[Job]:
+    """The steps that need only the extractor."""
+    return _jobs(_engine_lane(), steps, side)
+
+
+def chosen(steps: Mapping[str, Step], names: Sequence[str]) -> dict[str, Step]:
+    return {name: steps[name] for name in names if name in steps and not steps[name].disabled}
 
 
 def conform(step: Step, project: Project, folders: Collection[str] | None) -> None:
@@ -73,3 +123,24 @@ def conform(step: Step, project: Project, folders: Collection[str] | None) -> No
     step.violations += report.new
     step.errors += report.errors
     step.notes += report.warnings + [f"stale in the baseline: {entry}" for entry in report.stale]
+
+
+def _engine_lane() -> Lane:
+    return [
+        _one("conform", lambda step, s: conform(step, s.project, s.tools.only)),
+        _one("specmap", lambda step, s: specmap.specmap(step, s.project, s.tools.only)),
+        _one("api", lambda step, s: api.api(step, s.project, s.tools.only)),
+    ]
+
+
+def _one(name: str, fill: Callable[[Step, Side], object]) -> tuple[Sequence[str], Check]:
+    return [name], lambda steps, side: fill(steps[name], side)
+
+
+def _jobs(lane: Lane, steps: Mapping[str, Step], side: Side) -> list[Job]:
+    return [(names, partial(fill, chosen(steps, names), side)) for names, fill in lane]
+
+
+def _exists(project: Project, file: str) -> bool:
+    overlays = project.tree.overlays
+    return overlays[file] is not None if file in overlays else (project.tree.root / file).exists()

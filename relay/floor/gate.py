@@ -7,6 +7,7 @@ from relay.base.errors import ProjectError
 from relay.base.model import Finding
 from relay.discipline import spelling
 from relay.discipline.documents import Table, parse_json
+from relay.floor.results import Violation
 from relay.floor.testlog import Log, Outcome
 from relay.floor.toolbox import GoModule
 from relay.go import output, paths
@@ -41,7 +42,7 @@ def parse_baseline(text: str) -> dict[str, str]:
 def failures(log: Log, known: Known, module: GoModule) -> Iterator[Finding]:
     """What failed and was not expected to. A crash is never expected: it hides other tests."""
     for build, said in log.unbuilt.items():
-        folder = _folder(module, build.partition(" ")[0].removesuffix("_test"))
+        folder = folder_of(module, build.partition(" ")[0].removesuffix("_test"))
         errors = list(map(module.places.compile_error, output.parse(said)[0]))
         yield from errors or [module.places.package_error(folder, said)]
     failed = [test for test in log.tests if test.failed]
@@ -61,13 +62,14 @@ def surprises(log: Log, known: Known, baseline_text: str) -> Iterator[Finding]:
     """The known failures that now pass."""
     for test in log.tests:
         if test.action == "pass" and known.get(test.id) == "failing-known":
-            yield Finding(
+            yield Violation(
                 "test-gate",
                 BASELINE_FILE,
                 position_at(baseline_text, max(baseline_text.find(f'"{test.id}"'), 0)).line,
                 f"{test.id} passes, but is recorded as failing-known",
                 "a stale record would hide the test's next failure",
                 'set its status to "passing"',
+                subject=test.id,
             )
 
 
@@ -75,7 +77,7 @@ def _failure(outcome: Outcome, module: GoModule) -> Finding:
     file, line, said = _place(outcome, module)
     what = outcome.test or f"the test binary of {outcome.package}"
     lines = outcome.output.split("\n")
-    return Finding(
+    return Violation(
         "tests",
         file,
         line,
@@ -84,13 +86,15 @@ def _failure(outcome: Outcome, module: GoModule) -> Finding:
         "a failing test shows that the code does not do what is expected of it",
         "correct the code; change the test only if what it expects is wrong",
         detail="\n".join(lines[:_MOST_OUTPUT_LINES]) if len(lines) > 1 or not said else "",
+        subject=outcome.id,
+        essence=outcome.test or "its binary",
     )
 
 
 def _place(outcome: Outcome, module: GoModule) -> tuple[str, int, str]:
     """The top frame of a crash or race in the project, else the last line logged, else the test."""
     places, output = module.places, outcome.output
-    folder = _folder(module, outcome.package)
+    folder = folder_of(module, outcome.package)
 
     def own(path: str) -> str | None:
         trimmed = paths.below(path, outcome.package)  # as -trimpath writes it
@@ -116,5 +120,5 @@ def _place(outcome: Outcome, module: GoModule) -> tuple[str, int, str]:
     return *places.package_clause(folder), ""
 
 
-def _folder(module: GoModule, package: str) -> str:
+def folder_of(module: GoModule, package: str) -> str:
     return next((p.folder for p in module.packages if p.path == package), module.places.folder)

@@ -1,14 +1,18 @@
 """The staticcheck step: staticcheck, then exhaustive."""
 
 import json
+import re
+from dataclasses import replace
 
 from relay.base.errors import ProjectError
 from relay.base.model import Finding
 from relay.floor.places import Places
 from relay.floor.results import Step
-from relay.floor.toolbox import Run, Toolbox, failure
+from relay.floor.toolbox import GoModule, Run, Toolbox, failure
 from relay.go import output
+from relay.go.text import line_at
 
+_NOLINT = re.compile(r"// ?nolint\b(?::([\w,-]+))?")
 _FAMILIES = (
     ("SA", "code that is wrong, or does nothing"),
     ("ST", "code that departs from Go's conventions"),
@@ -17,20 +21,49 @@ _FAMILIES = (
 )
 
 
-def lint(step: Step, tools: Toolbox) -> None:
+def lint(step: Step, tools: Toolbox, *, is_change: bool = False, has_rules: bool = True) -> None:
+    """A change is spared what most projects allow: a line marked //nolint for the linter, and,
+    where there is no conform.toml, a switch with a default."""
     modules = tools.modules()
     if not modules:
         step.skipped = "no package is left to check"
-    linters = {("staticcheck", "-f", "json"): read_staticcheck, ("exhaustive",): read_exhaustive}
-    for (tool, *flags), read in linters.items():
+
+    def staticcheck(module: GoModule) -> tuple[list[Finding], list[str]]:
+        run = tools.run("staticcheck", ["-f", "json", *module.patterns], module.places.folder)
+        return read_staticcheck(run, module.places)
+
+    def exhaustive(module: GoModule) -> tuple[list[Finding], list[str]]:
+        if not is_change:
+            run = tools.run("exhaustive", module.patterns, module.places.folder)
+            return read_exhaustive(run, module.places)
+        # Alone, it reads all that a package imports, every time. go vet keeps what it has learnt.
+        args = ["vet", "-json", f"-vettool={tools.find('exhaustive')}"]
+        args += [] if has_rules else ["-default-signifies-exhaustive"]
+        run = tools.run("go", [*args, *module.patterns], module.places.folder)
+        return read_exhaustive(run, module.places)
+
+    for linter in (staticcheck, exhaustive):
         try:
             for module in modules:
-                run = tools.run(tool, [*flags, *module.patterns], module.places.folder)
-                found, errors = read(run, module.places)
+                found, errors = linter(module)
+                if is_change:  # where a new suppression is no fix
+                    kept = (each for each in found if not _is_nolint(each, module.places))
+                    found = [replace(each, fix=each.fix.partition(", or ")[0]) for each in kept]
                 step.violations += dict.fromkeys(found)
                 step.errors += errors
         except ProjectError as error:
             step.errors.append(str(error))
+
+
+def _is_nolint(found: Finding, places: Places) -> bool:
+    """On its line, or alone on the line above."""
+    text, names = places.text(found.file), {"all", found.rule.partition("/")[0]}
+    names |= {"unused"} if found.rule.endswith("/U1000") else set()
+    marks = (
+        _NOLINT.search(line_at(text, found.line)),
+        _NOLINT.match(line_at(text, found.line - 1).lstrip()),
+    )
+    return any(mark and not names.isdisjoint((mark[1] or "all").split(",")) for mark in marks)
 
 
 def read_staticcheck(run: Run, places: Places) -> tuple[list[Finding], list[str]]:

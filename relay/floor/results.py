@@ -1,13 +1,22 @@
 """What each step of the floor found, the one verdict, and both as text, JSON and SARIF."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from relay.base.model import Finding
 from relay.base.schema import Json
 from relay.discipline import output, sarif
 from relay.discipline.findings import finding_json
+
+
+@dataclass(frozen=True)
+class Violation(Finding):
+    """A finding with what --since needs to know of it."""
+
+    subject: str = ""  # the test, declaration or file that it is about
+    essence: str = ""  # what it shares with the same fault in a revision, if not its words
+    accept: str = ""  # the name by which the caller can accept it
 
 
 @dataclass
@@ -19,6 +28,8 @@ class Step:
     disabled: str = ""  # the policy's reason
     skipped: str = ""  # why there was nothing to run, or why this mode leaves it out
     seconds: float = 0.0
+    old: list[Finding] = field(default_factory=list)  # those that --since found in its revision too
+    accepted: list[Finding] = field(default_factory=list)
 
     @property
     def status(self) -> str:
@@ -33,8 +44,12 @@ class Step:
 
     def summary(self) -> str:
         said = self.disabled or self.skipped or f"{self.seconds:.1f} s"
-        if self.violations:
-            said = f"{output.count(len(self.violations), 'violation')}, {said}"
+        counts = [
+            (self.violations, output.count(len(self.violations), "violation")),
+            (self.old, f"{len(self.old)} old"),
+            (self.accepted, f"{len(self.accepted)} accepted"),
+        ]
+        said = ", ".join([*(text for found, text in counts if found), said])
         return f"{self.name:<12}{self.status:<10}{said}"
 
 
@@ -45,13 +60,17 @@ def verdict(steps: Sequence[Step]) -> str:
 
 
 def as_text(steps: Sequence[Step], mode: str) -> str:
-    lines = [output.finding_text(violation) for violation in _distinct(steps)]
+    lines = [output.finding_text(violation) for violation in _distinct(s.violations for s in steps)]
     lines += [""] if lines else []
     for step in steps:
         lines.append(step.summary())
         lines += [f"    error: {error}" for error in step.errors]
+        lines += [f"    accepted: {v.place}: {v.rule}: {v.problem}" for v in step.accepted]
         lines += [f"    note: {note}" for note in step.notes]
     caveat = " (fast: the full floor decides)" if mode == "fast" else ""
+    if mode == "since":
+        old = len(list(_distinct(step.old for step in steps)))
+        caveat = f" ({output.count(old, 'old violation')} in what the change reaches)"
     return output.plain("\n".join([*lines, f"floor: {verdict(steps)}{caveat}"]))
 
 
@@ -64,7 +83,9 @@ def as_json(steps: Sequence[Step], mode: str) -> Json:
                 "name": step.name,
                 "status": step.status,
                 "reason": step.disabled or step.skipped or None,
-                "violations": list(map(finding_json, step.violations)),
+                "violations": list(map(_json, step.violations)),
+                "old": len(step.old),
+                "accepted": list(map(_json, step.accepted)),
                 "errors": step.errors,
                 "notes": step.notes,
                 "seconds": round(step.seconds, 3),
@@ -82,15 +103,25 @@ def as_sarif(steps: Sequence[Step], root: Path) -> Json:
         for step in steps
         if step.disabled or step.skipped
     ]
-    return sarif.log(root, list(_distinct(steps)), {}, errors, warnings)
+    found = [
+        *_distinct(step.violations for step in steps),
+        *(replace(each, status="frozen") for each in _distinct(step.old for step in steps)),
+        *(each for step in steps for each in step.accepted),
+    ]
+    return sarif.log(root, found, {}, errors, warnings)
 
 
-def _distinct(steps: Sequence[Step]) -> Iterator[Finding]:
+def _json(found: Finding) -> Json:
+    name = found.accept if isinstance(found, Violation) else ""
+    return finding_json(found) | ({"accept": name} if name else {})
+
+
+def _distinct(steps: Iterable[list[Finding]]) -> Iterator[Finding]:
     """Each violation once, though several steps may meet the same one."""
     earlier: set[Hashable] = set()
-    for step in steps:
-        yield from (v for v in step.violations if _fault(v) not in earlier)
-        earlier |= set(map(_fault, step.violations))
+    for found in steps:
+        yield from (v for v in found if _fault(v) not in earlier)
+        earlier |= set(map(_fault, found))
 
 
 def _fault(violation: Finding) -> Hashable:

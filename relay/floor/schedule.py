@@ -27,7 +27,7 @@ def run_lanes(
     def run_lane(lane: Sequence[Job]) -> None:
         for names, work in lane:
             if own := [steps[name] for name in names if name in wanted]:
-                _run_job(own, work)
+                run_job(own, work)
                 running.difference_update(names)
 
     start = time.monotonic()
@@ -43,7 +43,7 @@ def run_lanes(
             tools.cancel.request()
 
 
-def _run_job(steps: Sequence[Step], work: Callable[[], object]) -> None:
+def run_job(steps: Sequence[Step], work: Callable[[], object]) -> None:
     start = time.monotonic()
     try:
         work()

@@ -1,10 +1,11 @@
 """Finding the user's tools, and running them on the project's packages."""
 
+import copy
 import os
 import shutil
 import subprocess
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,17 +15,13 @@ from relay.base.errors import ProjectError
 from relay.base.settings import Settings
 from relay.discipline.config import Config
 from relay.discipline.view import View
+from relay.floor import pins
 from relay.floor.places import Places
 from relay.go import listing, output, paths, tool
 from relay.go.paths import Paths
 
 Run = subprocess.CompletedProcess[str]
 
-_RECIPES = (
-    ("staticcheck", "go install honnef.co/go/tools/cmd/staticcheck@latest"),
-    ("exhaustive", "go install github.com/nishanths/exhaustive/cmd/exhaustive@latest"),
-    ("gremlins", "go install github.com/go-gremlins/gremlins/cmd/gremlins@latest"),
-)
 # `go test` has its own timeout. This one only ends a tool that has hung.
 _MOST_SECONDS = 6 * 3600.0
 
@@ -38,6 +35,12 @@ class GoModule:
     @property
     def patterns(self) -> list[str]:
         return ["./..."] if self.whole else [package.path for package in self.packages]
+
+    @property
+    def folders(self) -> list[str]:
+        """For a tool that takes no import paths."""
+        named = (f"./{paths.below(p.folder, self.places.folder)}" for p in self.packages)
+        return ["./..."] if self.whole else list(named)
 
 
 class ListingError(ProjectError):
@@ -57,17 +60,29 @@ class Toolbox:
         self.cancel = Cancel()
         self.tags = Settings.read(env).tags
         self.env = with_flags(env, f"-tags={','.join(self.tags)}") if self.tags else env
+        self.only: Collection[str] | None = None  # the folders to check, if not all
         self._listing = threading.Lock()
+        self._listed: list[GoModule] = []
+
+    def within(self, folders: Collection[str] | None) -> "Toolbox":
+        other = copy.copy(self)
+        other.only = folders
+        return other
+
+    def at(self, root: Path) -> "Toolbox":
+        """For a copy of the tree."""
+        other = Toolbox(root, self.env, self.config)
+        other.env, other.cancel, other.only = self.env, self.cancel, self.only
+        return other
 
     def find(self, name: str) -> Path:
         """GO_AI_NATIVE_<NAME>, else PATH, else where go installs programs."""
-        variable = f"GO_AI_NATIVE_{name.upper()}"
-        named = self.env.get(variable)
+        named = self.env.get(variable := variable_for(name))
         for folders in [self.env.get("PATH", "")] if named or name == "go" else self._folders():
             if found := shutil.which(named or name, path=folders):
                 return Path(found).absolute()
         cause = f"{variable} ({named}) is not an executable" if named else f"no {name} was found"
-        recipe = dict(_RECIPES).get(name)
+        recipe = pins.recipe([name])
         raise ProjectError(f"{cause}; {f'run: {recipe}' if recipe else tool.INSTALL_GO}")
 
     def run(
@@ -88,7 +103,17 @@ class Toolbox:
     def modules(self) -> list[GoModule]:
         """Each module in the root that has a package to check. Raises if there is no module."""
         with self._listing:
-            return self._modules
+            self._listed[:] = self._listed or self._modules()
+            modules = list(self._listed)
+        if self.only is not None:
+            modules = [
+                GoModule(m.places, tuple(p for p in m.packages if p.folder in self.only), False)
+                for m in modules
+            ]
+        return [module for module in modules if module.packages]
+
+    def listing_error(self, run: Run, places: Places) -> ListingError:
+        return ListingError(failure("go list", run), places, output.parse(run.stderr)[0])
 
     @cached_property
     def files(self) -> list[str]:
@@ -96,7 +121,6 @@ class Toolbox:
         found = View.of(self.root, self.env, {}).walk(".", is_skipped)
         return sorted(file for file in found if not self.config.excludes(file))
 
-    @cached_property
     def _modules(self) -> list[GoModule]:
         folders = [
             paths.folder_of(file) for file in self.files if paths.base_name(file) == "go.mod"
@@ -108,13 +132,13 @@ class Toolbox:
                 folders.insert(0, ".")
         if not folders:
             raise ProjectError(f"{self.root} has no go.mod; name a Go module with --root")
-        return [module for module in map(self._list, folders) if module.packages]
+        return list(map(self._list, folders))
 
     def _list(self, folder: str) -> GoModule:
         places = Places(self.root, folder)
         run = self.run("go", ["list", "-find", *listing.ARGUMENTS, "./..."], folder)
         if run.returncode != 0:
-            raise ListingError(failure("go list", run), places, output.parse(run.stderr)[0])
+            raise self.listing_error(run, places)
         listed = listing.read(run.stdout, Paths(self.root))
         kept = tuple(p for p in listed if not self.config.excludes(f"{p.folder}/"))
         return GoModule(places, kept, whole=len(kept) == len(listed))
@@ -127,6 +151,10 @@ class Toolbox:
             yield gobin
             for tree in os.pathsep.join(trees).split(os.pathsep):
                 yield str(Path(tree, "bin")) if tree else ""
+
+
+def variable_for(program: str) -> str:
+    return f"GO_AI_NATIVE_{program.upper().replace('-', '_')}"
 
 
 def is_skipped(folder_name: str) -> bool:

@@ -5,6 +5,7 @@ import shutil
 import sysconfig
 
 from relay.agents.hosts import health
+from relay.floor import pins
 from tests.agents.test_released import RELEASED
 from tests.support.scenarios import write_files
 
@@ -24,11 +25,14 @@ def test_each_missing_tool_has_its_recipe(toolless_user):
         "workspace": "skip",
         "extractor": "warn",
         "policy": "ok",
+        "floor": "skip",
         "resident": "ok",
         "host": "ok",
     }
     assert "https://go.dev/dl/" in checks["go"][1]
     assert "go install golang.org/x/tools/gopls@latest" in checks["gopls"][1]
+    assert checks["floor"][1].endswith(f"run: {pins.recipe(name for name, _, _ in pins.TOOLS)}")
+    assert checks["floor"][1].count("go install") == 6 and "@latest" not in checks["floor"][1]
     assert "relay setup" in checks["host"][1]
     shown = toolless_user.run("doctor", "--format", "text")
     assert shown.returncode == 1 and shown.stdout.startswith("fail  go ")

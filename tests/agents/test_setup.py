@@ -242,6 +242,9 @@ def test_blocking_is_turned_on_kept_and_turned_off(setup, tmp_path):
         assert hook_commands(tmp_path) == [command]
     setup("claude", "--write", "--no-block", "--no-send-back")
     assert hook_commands(tmp_path) == ["relay hook --no-send-back"]
+    setup("claude", "--write", "--floor")
+    assert hook_commands(tmp_path) == ["relay hook --floor --no-send-back"]
+    setup("claude", "--write", "--no-floor")
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,9 @@ def test_a_violation_outranks_a_step_that_could_not_run(floor, tmp_path):
     [
         ([], "did you mean max_file_lines?"),
         (["--fast", "--race"], "give only one of"),
-        (["--since", "main"], "--since needs --fast"),
+        (["--accept", "api"], "--accept needs --since"),
+        (["--since", "main", "--accept", "tests"], "name one of suppression"),
+        (["--comments", "a 'b"], "write it as for a shell"),
         (["--coverage", "nan"], "from 0 to 100"),
     ],
 )

@@ -82,6 +82,7 @@ def test_the_hook_judges_go_mod_and_the_deletion_of_a_package(user):
 def troubles(user, **variables):
     variables |= home_at(user.root.parent / "home")
     variables |= {"XDG_CACHE_HOME": str(platformdirs.user_cache_path())}
+    variables |= toolchain.floor_variables()
     checks = user.json("doctor", **variables)["checks"]
     return {c["name"]: f"{c['state']}: {c['detail']}" for c in checks if c["state"] != "ok"}
 

@@ -1,0 +1,97 @@
+"""Telling a new violation from one that a revision already had."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from functools import cache
+from operator import attrgetter
+from typing import NamedTuple
+
+from relay.base.model import Finding
+from relay.floor.results import Step, Violation
+
+# file -> its text
+Read = Callable[[str], str | None]
+
+_POSITIONS = re.compile(r":\d+|\d+-\d+")
+_DECLARATION = re.compile(r"(?:func(?: \([^)]*\))?|type|var|const) \w*")
+
+
+class _Traits(NamedTuple):
+    what: Hashable
+    file: str
+    within: str
+    code: str
+
+
+# Untouched; its declaration renamed; moved to another file; its line edited.
+_LIKENESSES = (
+    attrgetter("what", "file", "within", "code"),
+    attrgetter("what", "file", "code"),
+    attrgetter("what", "within", "code"),
+    attrgetter("what", "file", "within"),
+)
+
+
+def split(step: Step, earlier: Step, now: Read, then: Read) -> None:
+    """Move to `step.old` each violation that one of `earlier` accounts for."""
+    waiting = dict(enumerate(_traits(step.violations, now)))
+    spare = _traits(earlier.violations, then)
+    for likeness in _LIKENESSES:
+        offered = Counter(map(likeness, spare))
+        taken = Counter[Hashable]()
+        for index, traits in list(waiting.items()):
+            if taken[key := likeness(traits)] < offered[key]:
+                taken[key] += 1
+                del waiting[index]
+        left = []
+        for traits in spare:
+            taken[key := likeness(traits)] -= 1
+            if taken[key] < 0:
+                left.append(traits)
+        spare = left
+    if earlier.errors or any(found.rule == "build" for found in earlier.violations):
+        # What does not compile hides the reports of vet and the linters.
+        lines = cache(lambda file: set(map(_squeezed, (then(file) or "").split("\n"))))
+        guessed = [
+            index
+            for index, traits in waiting.items()
+            if step.violations[index].rule not in ("build", "tests")
+            and traits.code.partition("\n")[0] in lines(traits.file) - {""}
+        ]
+        if guessed:
+            step.notes.append(
+                f"the revision could not be checked in full, so {len(guessed)} of the old "
+                "count as old only because their line was there"
+            )
+        waiting = {index: traits for index, traits in waiting.items() if index not in guessed}
+    step.old += [found for index, found in enumerate(step.violations) if index not in waiting]
+    step.violations = [step.violations[index] for index in waiting]
+
+
+def _traits(findings: Sequence[Finding], read: Read) -> list[_Traits]:
+    lines = cache(lambda file: (read(file) or "").split("\n"))
+    found = []
+    for finding in findings:
+        before, after = lines(finding.file)[: finding.line], lines(finding.file)[finding.line :]
+        code = _squeezed(before[-1])
+        # A comment belongs to what follows it.
+        near = after if before[-1].startswith("//") else before[::-1]
+        within = next((m[0] for line in near if (m := _DECLARATION.match(line))), "")
+        if code.startswith("//") and after:
+            code += "\n" + _squeezed(after[0])
+        what: Hashable = finding.key.subject if finding.identity else _words(finding)
+        if finding.rule == "tests":  # one that fails at another place is not the same failure
+            what = what, code
+        found.append(_Traits((finding.rule, what), finding.key.file, within, code))
+    return found
+
+
+def _words(finding: Finding) -> str:
+    if isinstance(finding, Violation) and finding.essence:
+        return finding.essence
+    return _POSITIONS.sub("", finding.problem)
+
+
+def _squeezed(line: str) -> str:
+    return " ".join(line.split())

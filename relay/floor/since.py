@@ -1,0 +1,261 @@
+"""`relay floor --since`: every step on what a change can reach, under the revision's policy.
+
+A step that finds violations runs again in a copy of the revision, which tells the old from the new.
+"""
+
+import contextlib
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from relay.base.errors import ProjectError
+from relay.base.schema import Json
+from relay.discipline.config import CONFIG_FILE
+from relay.discipline.project import Engine, Project
+from relay.discipline.view import View
+from relay.floor import (
+    age,
+    api,
+    comments,
+    full,
+    gate,
+    policy,
+    reach,
+    regressions,
+    strict,
+    testrun,
+    waivers,
+)
+from relay.floor.full import Check, Extras, Side
+from relay.floor.results import Step, Violation
+from relay.floor.revision import Revision
+from relay.floor.schedule import Job, Progress, run_job, run_lanes
+from relay.floor.toolbox import ListingError, Toolbox
+from relay.go import paths
+
+_UNREACHED = "the change reaches nothing that it checks"
+_WHOLE_PROGRAM = ("deadcode", "mutation")
+
+
+def run(
+    engine: Engine,
+    env: Mapping[str, str],
+    revision: Revision,
+    extras: Extras,
+    accepted: Collection[str],
+    progress: Progress,
+) -> list[Step]:
+    with Engine(revision.root, env) as earlier_engine:
+        steps = _Judgement(engine, earlier_engine, env, revision, extras, accepted).run(progress)
+    if unused := waivers.accept(steps, accepted):
+        steps[-1].notes.append(f"nothing needed --accept {', '.join(unused)}")
+    return steps
+
+
+def excuse_old(
+    steps: Sequence[Step], project: Project, env: Mapping[str, str], revision: Revision
+) -> None:
+    """For --fast, which keeps the working tree's policy: set aside what the revision had too."""
+    with Engine(revision.root, env) as engine:
+        earlier = engine.project({file: project.tree.text(file) for file in policy.FILES})
+        then = Side(earlier, Toolbox(revision.root, env, project.config), is_change=True)
+        checks = {names[0]: check for lane in full.lanes(Extras()) for names, check in lane}
+        for step in steps:
+            _excuse({step.name: step}, checks.get(step.name), project, then, revision.changed)
+
+
+def _excuse(
+    steps: Mapping[str, Step], check: Check | None, now: Project, then: Side, changed: Sequence[str]
+) -> None:
+    found = [violation for step in steps.values() for violation in step.violations]
+    if not (found and check):
+        return
+    # Code may have moved from the folder of any changed file.
+    files = [*(violation.file for violation in found), *(f for f in changed if f.endswith(".go"))]
+    if any(file in policy.FILES for file in files) or steps.keys() & set(_WHOLE_PROGRAM):
+        side = then
+    else:
+        side = then.within(set(map(paths.folder_of, files)))
+    earlier = {name: Step(name) for name in steps}
+    run_job(list(earlier.values()), lambda: check(earlier, side))
+    for name, step in steps.items():
+        age.split(step, earlier[name], partial(_text, now), partial(_text, then.project))
+
+
+def _text(project: Project, file: str) -> str | None:
+    with contextlib.suppress(ProjectError):
+        return project.tree.text(file)
+    return None
+
+
+@dataclass
+class _Judgement:
+    engine: Engine
+    earlier_engine: Engine
+    env: Mapping[str, str]
+    revision: Revision
+    extras: Extras
+    accepted: Collection[str]
+    now: Side = field(init=False)
+    then: Side = field(init=False)
+
+    def run(self, progress: Progress) -> list[Step]:
+        revision, changed = self.revision, self.revision.changed
+        self._seat_the_judge()
+        self.steps = steps = full.planned(self.now.project, self.extras)
+        steps["regressions"] = Step("regressions", disabled=steps["tests"].disabled)
+        steps["waivers"] = Step("waivers")
+        code = [file for file in changed if file not in (*policy.FILES, *self.settings)]
+        try:
+            self.reach = reach.of(code, self.now.project, self.now.tools)
+        except ListingError:  # each step that needs the listing will report it
+            self.reach = reach.Reach(None, set(), set(), set())
+        revision.carry(self.reach.embedded)
+        if self.extras.coverage is not None or self.extras.mutation:
+            self.reach = replace(self.reach, folders=None)
+        self.now = self.now.within(self.reach.folders)
+        # The rules judge a file by itself, so only a spec or a policy has them look further.
+        edited: set[str] | None = {paths.folder_of(f) for f in changed if f.endswith(".go")}
+        has_specs = any(f.lower().endswith(".md") for f in changed)
+        if any(file in policy.FILES for file in changed):
+            edited = None
+        self.scopes = {"conform": edited, "api": edited, "specmap": None if has_specs else edited}
+        for name, step in steps.items():
+            if self.scopes.get(name, self.reach.folders) == set() and name != "waivers":
+                step.skipped = step.skipped or _UNREACHED
+        lanes = [[self._job(*job) for job in lane] for lane in full.lanes(self.extras)]
+        lanes[-1].insert(0, (["waivers"], self._waivers))  # in the lane that has the extractor
+        run_lanes(steps, lanes, self.now.tools, progress)
+        return list(steps.values())
+
+    def _seat_the_judge(self) -> None:
+        """The policy is the revision's, but for the files whose change the caller has accepted."""
+        revision, root = self.revision, self.engine.root
+        self.disk, self.past = (View.of(each, self.env, {}) for each in (root, revision.root))
+        is_setting = partial(policy.is_linter_setting, is_strict=self.extras.strict)
+        self.settings = list(filter(is_setting, revision.changed))
+        self.refused = {
+            file
+            for file in (*policy.FILES, *self.settings)
+            if not waivers.is_accepted(f"policy:{file}", self.accepted)
+        }
+        texts = {f: (self.past if f in self.refused else self.disk).text(f) for f in policy.FILES}
+        try:
+            projects = self.engine.project(texts), self.earlier_engine.project(texts)
+        except ProjectError as error:
+            if CONFIG_FILE not in self.refused:
+                raise
+            how = f"to read it as it is now, give --accept policy:{CONFIG_FILE}"
+            raise ProjectError(f"at {revision.name}, {error} ({how})") from None
+        config = policy.with_new_packages(projects[0].config, self.disk.text(CONFIG_FILE))
+        tools = Toolbox(root, self.env, config)
+        for project in projects:
+            project.config = config
+        self.now = Side(projects[0], tools, is_change=True)
+        self.then = Side(projects[1], tools.at(revision.root), is_change=True)
+
+    def _job(self, names: Sequence[str], check: Check) -> Job:
+        if "tests" in names:
+            return [*names, "regressions"], self._tests
+        return names, partial(self._judge, names, check)
+
+    def _judge(self, names: Sequence[str], check: Check) -> None:
+        steps, side, name = full.chosen(self.steps, names), self.now, names[0]
+        if name in self.scopes or name in _WHOLE_PROGRAM:
+            side = side.within(self.scopes.get(name))
+        if name in ("staticcheck", *strict.LINTERS) and self.refused.intersection(self.settings):
+            # A linter finds its settings beside the code, so it runs where they are the earlier.
+            files = [file for file in self.revision.changed if file not in self.refused]
+            side = replace(side, tools=side.tools.at(self.revision.lay(name, files)))
+        if name == "comments" and (author := self.extras.author):
+            comments.check(steps[name], side.project, side.tools, author, self._is_edited)
+            return
+        check(steps, side)
+        if name == "api":
+            steps[name].violations += self._stale_pin()
+        _excuse(steps, check, self.now.project, self.then, self.revision.changed)
+
+    def _is_edited(self, file: str, function: Json) -> bool:
+        return file in self.revision.changed and not any(
+            all(earlier[part] == function[part] for part in ("doc", "signature", "body"))
+            for survey in self.then.project.surveys([file]).values()
+            for earlier in survey["functions"]
+        )
+
+    def _stale_pin(self) -> Iterator[Violation]:
+        """A line written ahead of its code would admit that code in a later change."""
+        if api.PIN_FILE in self.revision.changed and self.disk.text(api.PIN_FILE) is not None:
+            step = Step("api")
+            api.api(
+                step, self.engine.project({CONFIG_FILE: self.now.project.tree.text(CONFIG_FILE)})
+            )
+            said = {found.problem for found in self.steps["api"].violations}
+            for found in step.violations:
+                if found.problem not in said:
+                    problem = f"the new pin does not match the code: by it, {found.problem}"
+                    yield waivers.violation("policy", api.PIN_FILE, 1, problem)
+
+    def _waivers(self) -> None:
+        step = self.steps["waivers"]
+        loosened = [
+            found
+            for file in self.revision.changed
+            if file in (*policy.FILES, *self.settings)
+            for found in waivers.loosened(file, self.past.text(file), self.disk.text(file))
+        ]
+        try:
+            waivers.waivers(step, self.now, self.then, self.revision.changed)
+        finally:
+            step.violations += loosened
+
+    def _tests(self) -> None:
+        steps = full.chosen(self.steps, full.TEST_STEPS)
+        record, race = self.now.project.tree.text(gate.BASELINE_FILE), self.extras.race
+        runs = testrun.run_tests(steps, self.now.tools, record, race, self.extras.coverage)
+        steps.pop("coverage", None)  # a threshold is met or not, whatever it was before
+        if "test-gate" in steps:
+            self._forget_cured(steps["test-gate"])
+        found = [violation for step in steps.values() for violation in step.violations]
+        failing = {f for (f, _), outcome in regressions.outcomes(runs).items() if outcome.failed}
+        failing |= {paths.folder_of(v.file) for v in found if v.rule == "build"}
+        if any(violation.rule == "test-gate" for violation in found):
+            failing |= {package.folder for run in runs for package in run.module.packages}
+
+        def run_then(folders: set[str]) -> regressions.Outcomes:
+            earlier, ran = {name: Step(name) for name in ("tests", "test-gate")}, []
+            if tools := (folders or found) and self.then.tools.within(folders | failing):
+                run_job(
+                    list(earlier.values()),
+                    lambda: ran.extend(testrun.run_tests(earlier, tools, record, race, None)),
+                )
+            now, then = (partial(_text, side.project) for side in (self.now, self.then))
+            for name, step in steps.items():
+                age.split(step, earlier[name], now, then)
+            if folders and earlier["tests"].status != "pass" and not ran:
+                said = "; ".join(earlier["tests"].errors) or "no package is listed"
+                self.steps["regressions"].errors.append(f"at {self.revision.name}, {said}")
+            return regressions.outcomes(ran)
+
+        if (step := self.steps["regressions"]).disabled:
+            run_then(set())
+        else:
+            known = gate.parse_baseline(record) if record else {}
+            judge = regressions.Regressions(
+                step, self.now, self.then, self.revision, self.reach, race, known
+            )
+            judge.judge(runs, run_then)
+        crashed = [o.id for o in regressions.outcomes(runs).values() if o.crashed and o.test]
+        if crashed and "tests" in steps:
+            steps["tests"].notes.append(f"the tests after {crashed[0]} did not run")
+
+    def _forget_cured(self, step: Step) -> None:
+        """A known failure that passes is no violation where the change has updated its record."""
+        with contextlib.suppress(ProjectError):  # the waivers step reports it
+            text = self.disk.text(gate.BASELINE_FILE)
+            known = gate.parse_baseline(text) if text else {}
+            step.violations = [
+                found
+                for found in step.violations
+                if not (isinstance(found, Violation) and found.rule == "test-gate")
+                or known.get(found.subject) == "failing-known"
+            ]
