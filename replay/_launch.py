@@ -2,7 +2,6 @@
 
 import gc
 import os
-import shlex
 import sys
 from pathlib import Path
 
@@ -11,10 +10,8 @@ from replay._format.messages import Message
 from replay._format.rules import Rules
 from replay._format.streams import leave, say
 from replay._format.transcript import launch_path
-from replay._play.catalogue import Card, catalogue
 from replay._play.launches import Launch, read_settings, recordings, saved_session
 from replay._play.serve import Server
-from replay._record.proxy import record
 
 
 def main() -> None:
@@ -38,6 +35,8 @@ def main() -> None:
 
 
 def _record(settings: Message, launch: Launch, arguments: list[str]) -> int:
+    from replay._record.proxy import record
+
     if settings.get("on_path"):  # a wrapper script may look for the real server by the shim's name
         own = str(launch.path.parents[1])
         os.environ["PATH"] = os.pathsep.join(one for one in os.get_exec_path() if one != own)
@@ -51,8 +50,10 @@ def _replay(settings: Message, launch: Launch, arguments: list[str]) -> int:
     files, share = recordings(settings), settings.get("shared", False)
     source = settings["transcript"]
     if share or len(files) > 1:
+        from replay._play.catalogue import by_arguments, catalogue
+
         cards = catalogue(files, rules, settings.get("cards", ()))
-        source = _by_arguments(cards, arguments, exactly=settings.get("on_path", False))
+        source = by_arguments(cards, arguments, exactly=settings.get("on_path", False))
         source.sort(key=lambda card: card.number != launch.number)
     return Server(
         source,
@@ -65,18 +66,3 @@ def _replay(settings: Message, launch: Launch, arguments: list[str]) -> int:
         save=saved_session(launch.path),
         launch=launch,
     ).run()
-
-
-def _by_arguments(cards: list[Card], arguments: list[str], *, exactly: bool) -> list[Card]:
-    """A shim may have recorded words of its own before the client's, so the fewest are right."""
-    fitting = [card for card in cards if card.takes(arguments)]
-    words = len(arguments) + 1 if exactly else min((len(c.command) for c in fitting), default=0)
-    if chosen := [card for card in fitting if len(card.command) <= words]:
-        return chosen
-    if cards and not exactly:
-        return cards
-    recorded = "; ".join(sorted({shlex.join(card.command) for card in cards})[:10])
-    raise ReplayError(
-        f"no launch with the arguments [{shlex.join(arguments)}] is recorded (there are: "
-        f"{recorded or 'none at all'}). If the client is right, record it."
-    )

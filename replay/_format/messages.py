@@ -3,11 +3,16 @@
 import json
 import os
 from collections.abc import Callable
-from typing import Any, TypeAlias
 
-Json: TypeAlias = Any
-Message: TypeAlias = dict[str, Any]
-StrPath: TypeAlias = str | os.PathLike[str]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, TypeAlias
+
+    Json: TypeAlias = Any
+else:
+    Json = object
+Message = dict[str, Json]
+StrPath = str | os.PathLike[str]
 
 MAX_DEPTH = 256
 

@@ -3,10 +3,9 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from replay._format.messages import Json, Message, dig, map_strings
-from replay.uris import from_uri, percent_decode, to_uri
+from replay._uri_text import has_drive, path_of, percent_decode, uri_of
 
 ROOT = "ROOT"
 
@@ -18,11 +17,7 @@ _SCRATCH = r"pytest-of-[^/\\]+[/\\]pytest-\d+([/\\]popen-gw\d+)?|tmp\w{8}|go-bui
 
 
 def _uri_of(path: str) -> str:
-    return to_uri(PureWindowsPath(path) if _has_drive(path) else PurePosixPath(path))
-
-
-def _has_drive(path: str) -> bool:
-    return path[1:2] == ":" and path[0].isalpha()
+    return uri_of(path, windows=has_drive(path))
 
 
 def announced_root(message: Message) -> str | None:
@@ -32,7 +27,7 @@ def announced_root(message: Message) -> str | None:
     params = message.get("params")
     for uri in (dig(params, "rootUri"), dig(params, "workspaceFolders", 0, "uri")):
         if isinstance(uri, str) and uri.startswith("file:"):
-            return str(from_uri(uri, windows=None))
+            return path_of(uri, windows=None)
     path = dig(params, "rootPath")
     return path if isinstance(path, str) and path else None
 
@@ -71,14 +66,14 @@ class Placeholders:
         """`local` is false for a session of another machine, whose folders are not ours."""
         temp = os.environ.get("TMPDIR") or os.environ.get("TEMP") or "/tmp"
         self._temp = temp.rstrip("/\\") if local else "/tmp"
-        values = {"HOME": os.path.expanduser("~")} if local else {}  # noqa: PTH111 (never raises)
+        values = {"HOME": os.path.expanduser("~")} if local else {}
         values = {ROOT: root, **values, **variables}
         values = {name: _trim(value) for name, value in values.items()}
         pairs = [*values.items(), *([(ROOT, os.path.realpath(root))] if local else [])]
-        pairs += [(name, v[0].swapcase() + v[1:]) for name, v in pairs if _has_drive(v)]
+        pairs += [(name, v[0].swapcase() + v[1:]) for name, v in pairs if has_drive(v)]
         known = {value: name for name, value in reversed(pairs) if len(value) >= _MIN_VALUE_LENGTH}
         self._known = sorted(known.items(), key=lambda pair: -len(pair[0]))
-        self._paths = {"TMP": str(Path(self._temp, "tmpreplayed")), **values}
+        self._paths = {"TMP": os.path.join(self._temp, "tmpreplayed"), **values}
         self._uris = {name: _uri_of(path) for name, path in self._paths.items()}
 
     def hide(self, value: Json) -> Json:
@@ -105,7 +100,7 @@ class Placeholders:
         """A text that is one path on a Windows drive is stored with `/`, as it is elsewhere."""
         found = _WHOLE_PATH.fullmatch(text)
         return (
-            text.replace(old, new) if found and _has_drive(self._paths.get(found[1], "")) else text
+            text.replace(old, new) if found and has_drive(self._paths.get(found[1], "")) else text
         )
 
     def _reveal_one(self, scheme: str, inside: str) -> str:
@@ -167,7 +162,7 @@ class Placeholders:
 
 
 def _is_path(value: str) -> bool:
-    return value.startswith("/") or _has_drive(value)
+    return value.startswith("/") or has_drive(value)
 
 
 def _trim(value: str) -> str:
@@ -178,7 +173,7 @@ def _end_of_path(uri: str, start: int, path: str) -> int | None:
     """Where `path` ends if the URI spells it from `start` on, with any of its bytes escaped."""
     if uri.startswith(path, start) and "%" not in path:
         return start + len(path)
-    if _has_drive(path):
+    if has_drive(path):
         if uri[start : start + 2].lower() != "/" + path[0].lower():
             return None
         start, path = start + 2, path[1:].replace("\\", "/")

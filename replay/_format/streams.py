@@ -1,12 +1,10 @@
 """Unbuffered standard streams, and leaving with another process's status."""
 
 import os
-import shlex
-import signal
-import subprocess
 import sys
 
 CHUNK_BYTES = 256 * 1024
+OUT_OF_MEMORY = "the input does not fit in memory; give a shorter session"
 
 
 def warn_at_a_terminal() -> None:
@@ -41,15 +39,11 @@ def say(text: str) -> None:
 def leave(status: int) -> None:
     """End this process at once, as one with that status did: a negative one is a signal."""
     if -64 <= status < 0 and sys.platform != "win32":
+        import signal
+
         if -status in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(-status, signal.SIG_DFL)
         if -status in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGKILL):
             os.kill(os.getpid(), -status)
         status = 128 - status  # as shells report it; raising SIGSEGV here would dump a core
     os._exit(status if 0 <= status < 2**31 else 1)
-
-
-def command_line(*words: object) -> str:
-    """A command for the user to paste into this system's shell."""
-    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
-    return join([str(word) for word in words])

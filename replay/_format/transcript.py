@@ -1,9 +1,10 @@
 """The transcript format, as docs/transcript-format.md describes it."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable
 from itertools import count, takewhile
-from pathlib import Path
 
 from replay._format.errors import ReplayError, TranscriptError
 from replay._format.messages import (
@@ -15,6 +16,10 @@ from replay._format.messages import (
     encode,
     method_of,
 )
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pathlib import Path
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 1024**3
@@ -160,10 +165,14 @@ def _damaged(name: str, line: int, reason: str) -> TranscriptError:
     )
 
 
+def unreadable(path: StrPath, error: OSError) -> TranscriptError:
+    return TranscriptError(f"{path}: cannot read it: {error.strerror}; check the path")
+
+
 def read_input(path: StrPath, *, transcript: bool = True) -> bytes:
     """The bytes of a transcript or a log. What is plainly neither is refused from its start."""
     try:
-        with Path(path).open("rb") as file:
+        with open(path, "rb") as file:
             size = os.fstat(file.fileno()).st_size
             limit = MAX_FILE_BYTES if size and transcript else MAX_STREAM_BYTES
             pieces = [file.read(_START_BYTES)] if size <= limit else []
@@ -174,7 +183,7 @@ def read_input(path: StrPath, *, transcript: bool = True) -> bytes:
         if pieces and sum(map(len, pieces)) <= limit:
             return b"".join(pieces)
     except OSError as error:
-        raise TranscriptError(f"{path}: cannot read it: {error.strerror}; check the path") from None
+        raise unreadable(path, error) from None
     most = "1 GiB" if limit == MAX_FILE_BYTES else "256 MiB"
     raise TranscriptError(f"{path}: over the {most} limit; give a shorter session")
 
@@ -205,4 +214,4 @@ def in_launch_order(path: Path) -> tuple[Path, int]:
 
 def launch_files(transcript: Path) -> list[Path]:
     """A transcript and those of its later launches, as far as they exist."""
-    return list(takewhile(Path.exists, (launch_path(transcript, n) for n in count(1))))
+    return list(takewhile(os.path.exists, (launch_path(transcript, n) for n in count(1))))

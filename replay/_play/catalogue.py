@@ -2,13 +2,15 @@
 
 import os
 import re
+import shlex
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from replay._format.errors import ReplayError
 from replay._format.messages import Json, dig
 from replay._format.profiles import profile_named
 from replay._format.rules import Rules
-from replay._format.transcript import SERVER, read_transcript
+from replay._format.transcript import SERVER, read_transcript, unreadable
 from replay._play.meaning import digest, outcome, spelled
 from replay._play.script import (
     ANSWER,
@@ -57,10 +59,32 @@ def catalogue(
     """The cards of (path, number) pairs. A `known` card is used if its file has not changed."""
     cards, by_path = [], {fields[0]: fields for fields in known}
     for path, number in files:
-        status = os.stat(path)  # noqa: PTH116 (pathlib would double the time of a choice)
+        try:
+            status = os.stat(path)  # noqa: PTH116 (pathlib would double the time of a choice)
+        except OSError as error:
+            raise unreadable(path, error) from None
         stamp, old = [status.st_mtime_ns, status.st_size], by_path.get(path)
         cards.append(Card(*old) if old and old[2] == stamp else _card(path, number, stamp, rules))
     return cards
+
+
+def by_arguments(cards: list[Card], arguments: list[str], *, exactly: bool) -> list[Card]:
+    """A shim may have recorded words of its own before the client's, so the fewest are right.
+
+    An imported log has no command, and takes any arguments.
+    """
+    fitting = [card for card in cards if card.command and card.takes(arguments)]
+    words = len(arguments) + 1 if exactly else min((len(c.command) for c in fitting), default=0)
+    imported = [card for card in cards if not card.command]
+    if chosen := [card for card in fitting if len(card.command) <= words] + imported:
+        return chosen
+    if cards and not exactly:
+        return cards
+    recorded = "; ".join(sorted({shlex.join(card.command) for card in cards})[:10])
+    raise ReplayError(
+        f"no launch with the arguments [{shlex.join(arguments)}] is recorded (there are: "
+        f"{recorded or 'none at all'}). If the client is right, record it."
+    )
 
 
 def _card(path: str, number: int, stamp: list[int], rules: Rules) -> Card:

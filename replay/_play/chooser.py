@@ -13,7 +13,7 @@ from replay._format.messages import Message, canonical, dig, id_of, is_request
 from replay._format.rules import Rules
 from replay._format.transcript import read_transcript
 from replay._play.catalogue import Card
-from replay._play.events import Doubt, Event, Note, Problem, Send, Sleep, Stderr, Write
+from replay._play.events import Doubt, Event, Note, Problem, Remark, Send, Sleep, Stderr, Write
 from replay._play.player import Player
 from replay._play.script import Script
 
@@ -220,7 +220,7 @@ class Chooser:
         passed = []
         for event in events:
             self._doubts += isinstance(event, Doubt)
-            if isinstance(event, Send | Write | Stderr | Note | Doubt):
+            if isinstance(event, Send | Write | Stderr | Note | Remark | Doubt):
                 self._said.append(said := _Said(event))
             if isinstance(event, Send) and is_request(event.message):
                 said.id = event.message["id"]
@@ -252,13 +252,13 @@ class Chooser:
             return []
         self._disputed = True
         both = f"{Path(self.card.path).name} and {Path(rival.path).name}"
-        return [Note(f"{both} both fit, and disagree; the launch's number chose the first", True)]
+        return [Remark(f"{both} both fit, and disagree; the launch's number chose the first")]
 
 
 def _identity(event: Event) -> object:
     """What two recordings' events share if one stands for the other: for an answer, its id."""
     if not isinstance(event, Send):
-        return type(event), event
+        return event
     if "method" not in event.message:
         return id_of(event.message)
     return str(event.message["method"]), canonical(event.message.get("params"))

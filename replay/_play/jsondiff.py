@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from itertools import islice, zip_longest
+from itertools import zip_longest
 
 from replay._format.messages import Json, canonical
 from replay._play.meaning import spelled
-from replay._play.textdiff import MAX_LINES, MAX_WIDTH, clip, unified
+from replay._play.textdiff import shortened, unified
 
 _ABSENT = object()
 _MAX_ALIGNED_ITEMS = 1000  # aligning is quadratic; longer lists are compared by position
@@ -14,10 +14,7 @@ _MAX_ALIGNED_ITEMS = 1000  # aligning is quadratic; longer lists are compared by
 
 def json_diff(old: Json, new: Json, old_name: str, new_name: str) -> str:
     """`- field: old value` and `+ field: new value` lines; the fields suit `--ignore`."""
-    lines = [clip(line, MAX_WIDTH) for line in islice(_changes(old, new, ""), MAX_LINES + 1)]
-    if len(lines) > MAX_LINES:
-        lines[-1] = "... (more differences follow)"
-    return "\n".join([f"--- {old_name}", f"+++ {new_name}", *lines])
+    return "\n".join([f"--- {old_name}", f"+++ {new_name}", *shortened(_changes(old, new, ""))])
 
 
 def _changes(old: Json, new: Json, path: str) -> Iterator[str]:

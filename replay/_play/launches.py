@@ -63,5 +63,5 @@ class Launch:
                 self.number += 1
 
     def log(self, kind: str, text: str) -> None:
-        """`kind` is "problem", "doubt" or "note"; or, of a transcript, "used" or "drew on"."""
+        """`kind` is "problem", "doubt" or "remark"; or, of a transcript, "used" or "drew on"."""
         os.write(self._log, json.dumps({kind: text}).encode() + b"\n")

@@ -1,12 +1,12 @@
 """What a client's message means: its params less the incidental, and the state that it leaves."""
 
-from hashlib import blake2b
+from _blake2 import blake2b  # hashlib's own, without loading OpenSSL
 
 from replay._format.messages import Json, Message, canonical, dig
 from replay._format.placeholders import unescape
 from replay._format.rules import Rules
 from replay._play.documents import apply_changes
-from replay.uris import percent_decode
+from replay._uri_text import percent_decode
 
 # What a notification is about: a method, or DOCUMENT, and a URI.
 Topic = tuple[str, str]

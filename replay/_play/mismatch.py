@@ -8,7 +8,7 @@ from replay._play.jsondiff import json_diff
 from replay._play.matcher import Matcher
 from replay._play.meaning import DOCUMENT, Workspace, essence, spelled, watched_files
 from replay._play.script import CHANGE, REQUEST, Script, Step
-from replay._play.textdiff import place, unified
+from replay._play.textdiff import MORE, place, unified
 
 _MAX_CANDIDATES = 200
 _MAX_LISTED = 10
@@ -82,7 +82,7 @@ class Explainer:
         closing = [f"{self.cut_off()}.", _FIX] if self._script.transcript.cut_off else [_FIX]
         lines, room = f"{head}\n{details}".split("\n"), MAX_LINES - len(closing)
         if len(lines) > room:
-            lines[room - 1 :] = ["... (more differences follow)"]
+            lines[room - 1 :] = [MORE]
         return "\n".join([*lines, *closing])
 
     def _never_recorded(self, role: str, method: str, params: Json) -> str:

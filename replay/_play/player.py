@@ -4,8 +4,11 @@ A cursor walks the script. It sends what the server sent, and stops at anything 
 that has not arrived. What comes out depends only on the order of what goes in.
 """
 
+from __future__ import annotations
+
+import os
+from functools import cached_property
 from itertools import chain, takewhile
-from pathlib import Path
 
 from replay._format.messages import (
     METHOD_NOT_FOUND,
@@ -32,7 +35,6 @@ from replay._play.meaning import (
     outcome,
     spelled,
 )
-from replay._play.mismatch import Explainer
 from replay._play.pace import Pace
 from replay._play.saved import SavedStates, is_saved
 from replay._play.script import (
@@ -53,7 +55,11 @@ from replay._play.script import (
     stateless_fingerprint,
 )
 from replay._play.watcher import Watcher
-from replay.uris import percent_decode
+from replay._uri_text import percent_decode
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from replay._play.mismatch import Explainer
 
 _EDIT = "textDocument/didChange"
 
@@ -89,7 +95,6 @@ class Player:
         self._matcher = Matcher(script)
         self._workspace = Workspace(script.rules)
         self._workspace.encoding = script.workspace.encoding
-        self._explain = Explainer(script, self._matcher, self._workspace)
         self._watcher = Watcher(script, self._matcher, self._workspace)
         self._saved = SavedStates(
             script, self._workspace, lambda uri, text: is_saved(uri, text, self._placeholders)
@@ -106,6 +111,12 @@ class Player:
         self._versions: dict[tuple[str, int], Json] = {}  # live document versions, by recorded
         self._latest: dict[str, Json] = {}  # a free player's live versions
         self._events: list[Event] = []
+
+    @cached_property
+    def _explain(self) -> Explainer:
+        from replay._play.mismatch import Explainer  # which a session that fits never needs
+
+        return Explainer(self._script, self._matcher, self._workspace)
 
     def start(self) -> list[Event]:
         """What the server does before the client's first message."""
@@ -192,7 +203,7 @@ class Player:
     def _placeholders_for(self, root: str | None) -> Placeholders:
         names = self._script.transcript.header.get("variables", ())
         values = values_for_replay(names, self._script.rules.variables)
-        return Placeholders(root or str(Path.cwd()), values)
+        return Placeholders(root or os.getcwd(), values)
 
     def _take(self) -> list[Event]:
         events, self._events = self._events, []
@@ -437,7 +448,8 @@ class Player:
         copy = {key: self._renumbered(item) for key, item in value.items()}
         if isinstance(uri := copy.get("uri"), str) and isinstance(old := copy.get("version"), int):
             uri = percent_decode(uri)
-            copy["version"] = self._latest.get(uri) or self._versions.get((uri, old), old)
+            latest = self._latest.get(uri)
+            copy["version"] = self._versions.get((uri, old), old) if latest is None else latest
         return copy
 
 

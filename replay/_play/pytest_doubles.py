@@ -1,6 +1,7 @@
 """The doubles of one pytest node: of a test, or of all that share a wider fixture."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,7 @@ from replay._format.errors import ReplayError
 from replay._format.messages import StrPath
 from replay._format.revise import store
 from replay._format.rules import Rules
-from replay._format.streams import command_line
+from replay._format.shell import command_line
 from replay._format.transcript import launch_files, launch_path
 from replay._play.catalogue import Card
 from replay._play.pytest_files import UnusedTranscripts, transcript_stem
@@ -42,7 +43,7 @@ class LspReplay:
         self._shared = not isinstance(item, pytest.Item)
         self._mode = self._config.getoption("--lsp-record") or default_mode()
         self._uses: list[_Use] = []
-        self._reported: list[str] = []
+        self._reported: Counter[str] = Counter()
         self._passed = self._shared
 
     def __call__(
@@ -101,8 +102,7 @@ class LspReplay:
     def _new_problems(self, *, last: bool) -> str:
         """A shared server may yet be launched again, so only its `last` call misses launches."""
         ask = Shim.problems if last or not self._shared else Shim.mismatches
-        problems = [problem for use in self._uses for problem in ask(use.shim)]
-        new = [problem for problem in problems if problem not in self._reported]
+        new = Counter(problem for use in self._uses for problem in ask(use.shim)) - self._reported
         self._reported += new
         if not new:
             return ""

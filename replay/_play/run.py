@@ -12,7 +12,8 @@ from pathlib import Path
 from replay._format.errors import ReplayError
 from replay._format.files import absolute
 from replay._format.rules import Rules
-from replay._format.streams import command_line, say
+from replay._format.shell import command_line
+from replay._format.streams import say
 from replay._format.transcript import in_launch_order
 from replay._play.catalogue import Card
 from replay._play.shelf import beside, cards_of, shelve
@@ -43,18 +44,15 @@ def run(
     rules: Rules,
 ) -> int:
     """Return the command's status, or 1 if it passed and the replay did not."""
-    folder = Path(absolute(folder))
+    folder, programs = Path(absolute(folder)), _programs(servers)
     cards = cards_of(sorted(folder.rglob("*.jsonl"), key=in_launch_order), rules)
     scratch = Path(tempfile.mkdtemp(prefix="replay-"))
     worth_a_look = False
     try:
         doubles = []
-        for server in servers:
-            name, _, real = server.partition("=")
-            if Path(name).name != name or not name:
-                raise ReplayError(f"--as {server}: give the name on PATH, as NAME or NAME=PROGRAM")
+        for name, program in programs.items():
             first = folder / f"{name}.jsonl"
-            old = [card for card in cards if _belongs(card, first)]
+            old = [card for card in cards if _owner(card, list(programs)) == name]
             if not old and mode == "none":
                 raise ReplayError(f"{folder} has no recording of {name}; run with --record once")
             drafts = scratch / "drafts" / first.name if mode in ("new", "all") or not old else None
@@ -62,7 +60,7 @@ def run(
                 scratch / "bin" / name,
                 drafts or first,
                 root=root,
-                record=[real or name] if drafts else None,
+                record=[program] if drafts else None,
                 strict=strict,
                 rules=rules,
                 pace=pace,
@@ -74,16 +72,36 @@ def run(
         good = not stopped and (status == 0 or keep_failed)
         verdicts = [_conclude(one, mode, rules, good=good) for one in doubles]
         passed = all(verdicts)
-        worth_a_look = not passed or (not good and any(one.drafts for one in doubles))
+        launched = [one for one in doubles if one.shim.launches()]
+        worth_a_look = any(not passed or (one.drafts and not good) for one in launched)
         return status or int(stopped or not passed)
     finally:
         if not worth_a_look:
             shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _belongs(card: Card, first: Path) -> bool:
-    named = in_launch_order(Path(card.path))[0].name == first.name
-    return named or not card.command or card.command[0] == first.stem
+def _programs(servers: Sequence[str]) -> dict[str, str]:
+    """What to record under each name."""
+    programs: dict[str, str] = {}
+    for server in servers:
+        name, _, program = server.partition("=")
+        if Path(name).name != name or not name:
+            raise ReplayError(f"--as {server}: give the name on PATH, as NAME or NAME=PROGRAM")
+        if name in programs:
+            raise ReplayError(f"--as {name} is given twice; give each server a name of its own")
+        programs[name] = program or name
+    return programs
+
+
+def _owner(card: Card, names: list[str]) -> str | None:
+    """The one server whose recording this is, and which may replace it.
+
+    The file's name decides, else the recorded program. An imported log names none.
+    """
+    path = Path(card.path)
+    program = card.command[:1] or (names if len(names) == 1 else [])
+    hints = [path.stem, in_launch_order(path)[0].stem, *program]
+    return next((hint for hint in hints if hint in names), None)
 
 
 def _execute(command: Sequence[str], shims: Path) -> tuple[int, bool]:

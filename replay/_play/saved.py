@@ -4,9 +4,9 @@ Tests that share a server leave documents open for each other, so one test alone
 were never recorded.
 """
 
+import os
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from pathlib import Path
 
 from replay._format.placeholders import Placeholders, unescape
 from replay._play.meaning import Documents, Workspace
@@ -17,11 +17,11 @@ _IN_ROOT = "file://${ROOT}/"
 
 def is_saved(uri: str, text: str, placeholders: Placeholders) -> bool:
     """Whether a file under the root holds this text."""
-    path = Path(placeholders.reveal(uri.removeprefix("file://")))
+    path = placeholders.reveal(uri.removeprefix("file://"))
     try:
-        if not (uri.startswith(_IN_ROOT) and path.is_file()):
+        if not (uri.startswith(_IN_ROOT) and os.path.isfile(path)):
             return False
-        with path.open(encoding="utf-8", newline="") as file:
+        with open(path, encoding="utf-8", newline="") as file:
             found = file.read(len(placeholders.reveal(text)) + 1)
     except (OSError, ValueError):
         return False

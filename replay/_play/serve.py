@@ -1,31 +1,47 @@
-"""`replay serve`: a player on standard input and output."""
+"""`replay serve`: a player on standard input and output.
 
+Each test pays for this module's imports, so what only some sessions need is imported by them.
+"""
+
+from __future__ import annotations
+
+import os
 import queue
-import signal
 import threading
 import time
 from collections.abc import Iterable, Iterator
-from copy import deepcopy
-from pathlib import Path
 
-from replay._format.files import absolute, replace_file
 from replay._format.messages import Message, StrPath, decode_object, encode
-from replay._format.placeholders import values_for_replay
 from replay._format.rules import Rules
 from replay._format.streams import read_some, say, warn_at_a_terminal, write_all
-from replay._format.transcript import CLIENT, SERVER, Entry, encode_transcript, read_transcript
-from replay._play.catalogue import Card
-from replay._play.chooser import Chooser
-from replay._play.events import Doubt, Event, Exit, Note, Problem, Send, Sleep, Stderr, Write
+from replay._format.transcript import CLIENT, SERVER, Entry, read_transcript
+from replay._play.events import (
+    Doubt,
+    Event,
+    Exit,
+    Note,
+    Problem,
+    Remark,
+    Send,
+    Sleep,
+    Stderr,
+    Write,
+)
 from replay._play.faults import Saboteur
-from replay._play.launches import Launch
 from replay._play.pace import Pace
 from replay._play.player import Player
 from replay._play.script import Script
-from replay._record.scribe import Scribe
 from replay.framing import FrameDecoder, FramingError, encode_frame
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from replay._play.catalogue import Card
+    from replay._play.chooser import Chooser
+    from replay._play.keeper import Keeper
+    from replay._play.launches import Launch
+
 MISMATCH_STATUS = 1
+_INTERRUPTED = -2  # by SIGINT
 
 
 class Server:
@@ -47,11 +63,12 @@ class Server:
         save: StrPath | None = None,
         launch: Launch | None = None,
     ) -> None:
-        self._root, self._rules = root and absolute(root), rules
+        self._root, self._rules = root and os.path.abspath(root), rules
         self._save, self._launch = save, launch
         self._saboteur, self._strict, tempo = Saboteur(faults), strict, Pace.parse(pace)
         self._started = time.perf_counter()
-        self._session: list[Entry] = []
+        self._unsaved: list[Entry] = []
+        self._keeper: Keeper | None = None
         self._inbox: queue.Queue[bytes] = queue.Queue(64)
         self._failed = False
 
@@ -60,6 +77,8 @@ class Server:
 
         self._lead: Player | Chooser
         if isinstance(source, list):
+            from replay._play.chooser import Chooser
+
             self._lead = Chooser(
                 source,
                 rules,
@@ -77,13 +96,18 @@ class Server:
         warn_at_a_terminal()
         threading.Thread(target=self._listen, daemon=True).start()
         if self._strict:  # many clients stop their server by signal, and it must still report
+            import signal
+
             signal.signal(
                 signal.SIGTERM,
                 lambda *_: threading.Thread(target=self._inbox.put, args=[b""]).start(),
             )
-        for events in self._converse():
-            if (status := self._perform(events)) is not None:
-                return MISMATCH_STATUS if self._failed else status
+        try:
+            for events in self._converse():
+                if (status := self._perform(events)) is not None:
+                    return MISMATCH_STATUS if self._failed else status
+        except KeyboardInterrupt:  # a terminal's Ctrl-C reaches a suite's servers too
+            return _INTERRUPTED
         raise AssertionError("a conversation ends with Exit")
 
     def _use(self, transcript: StrPath, free: bool = False) -> None:
@@ -105,7 +129,7 @@ class Server:
         lead, decoder = self._lead, FrameDecoder()
         yield lead.start()
         while True:
-            if isinstance(lead, Chooser) and self._minds_silence:
+            if not isinstance(lead, Player) and self._minds_silence:
                 try:
                     data = self._inbox.get(timeout=min(lead.patience(), 86_400))
                 except queue.Empty:
@@ -137,57 +161,46 @@ class Server:
         try:
             for event in events:
                 match event:
-                    case Send(message):
+                    case Send(message=message):
                         self._remember(SERVER, message)
                         output.append(encode_frame(encode(message)))
-                    case Write(data):
+                    case Write(data=data):
                         output.append(data)
-                    case Stderr(text):
+                    case Stderr(text=text):
                         _flush(output)
                         write_all(2, text.encode(errors="backslashreplace"))
-                    case Sleep(seconds):
+                    case Sleep(seconds=seconds):
                         _flush(output)
                         time.sleep(seconds)
-                    case Exit(status, stderr):
+                    case Exit(status=status, stderr=stderr):
                         write_all(2, stderr.encode(errors="backslashreplace"))
                         return status
                     case _:
                         self._report(event)
             return None
         finally:
-            if self._failed and any(isinstance(event, Problem | Exit) for event in events):
-                self._save_session()
+            if self._failed and self._save:
+                self._save_session(self._save)
             _flush(output)
 
-    def _report(self, event: Note | Doubt | Problem) -> None:
+    def _report(self, event: Note | Remark | Doubt | Problem) -> None:
         self._failed |= isinstance(event, Problem)
-        quiet = isinstance(event, Note) and event.for_report
-        if self._launch and (quiet or not isinstance(event, Note)):
+        if self._launch and not isinstance(event, Note):
             self._launch.log(type(event).__name__.lower(), event.text)
-        if not quiet:
+        if not isinstance(event, Remark):
             say(event.text)
 
     def _remember(self, sender: str, message: Message) -> None:
         if self._save:
             ms = round((time.perf_counter() - self._started) * 1000, 1)
-            self._session.append(Entry(sender, "message", message, ms))
+            self._unsaved.append(Entry(sender, "message", message, ms))
 
-    def _save_session(self) -> None:
-        if not self._save:
-            return
-        header = read_transcript(self._transcript).header
-        rules = self._rules.with_header(header)
-        values = values_for_replay(header.get("variables", ()), rules.variables)
-        scribe = Scribe(
-            command=(),
-            root=self._root,
-            fallback_root=str(Path.cwd()),
-            rules=rules.merged(Rules(variables=values)),
-            profile="none",
-        )
-        for entry in deepcopy(self._session):
-            scribe.add(entry)
-        replace_file(Path(self._save), encode_transcript(header, scribe.entries))
+    def _save_session(self, path: StrPath) -> None:
+        from replay._play.keeper import Keeper
+
+        self._keeper = self._keeper or Keeper(path, self._transcript, self._root, self._rules)
+        self._keeper.add(self._unsaved)
+        self._unsaved.clear()
 
 
 def _flush(output: list[bytes]) -> None:

@@ -14,7 +14,7 @@ from replay._format.errors import ReplayError, TranscriptError
 from replay._format.files import absolute, replace_file
 from replay._format.messages import Message, StrPath
 from replay._format.rules import Rules
-from replay._format.streams import command_line
+from replay._format.shell import command_line
 from replay._format.transcript import (
     encode_transcript,
     launch_files,
@@ -71,7 +71,7 @@ class Shim:
         """What else a report should say: races, choices by number, and sessions to look at."""
         notes, settings = [], self._settings()
         for number, log in enumerate(self._logs(), 1):
-            found = [*logged(log, "doubt"), *logged(log, "note")]
+            found = [*logged(log, "doubt"), *logged(log, "remark")]
             if saved_session(log).exists():
                 words = ["replay", "diff", logged(log, "used")[-1], saved_session(log)]
                 found.append(f"to compare it with its recording: {command_line(*words)}")
@@ -214,7 +214,10 @@ def _script(folder: Path) -> bytes:
 
 
 def _executable(path: Path) -> Path:
-    return path.with_suffix(".cmd") if sys.platform == "win32" else path
+    if sys.platform != "win32":
+        return path
+    is_program = path.suffix.lower() in (".exe", ".cmd", ".bat")  # not the `.1` of `ls-2.1`
+    return path.with_name(f"{path.stem if is_program else path.name}.cmd")
 
 
 def _folder_of(path: Path) -> Path:

@@ -1,13 +1,15 @@
 """Unified diffs of a size that a person reads."""
 
 import difflib
+from collections.abc import Iterable
 from itertools import islice, takewhile
 
 from replay._format.messages import Json, dig
-from replay.uris import percent_decode
+from replay._uri_text import percent_decode
 
-MAX_LINES = 60
-MAX_WIDTH = 240
+MORE = "... (more differences follow)"
+_MAX_LINES = 60
+_MAX_WIDTH = 240
 _MAX_COMPARED = 2000  # difflib is quadratic on repetitive text such as JSON
 _CONTEXT = 3
 
@@ -23,10 +25,12 @@ def unified(old: str, new: str, old_name: str, new_name: str) -> str:
     diff = difflib.unified_diff(
         before[window], after[window], old_name, new_name, note, note, _CONTEXT, lineterm=""
     )
-    lines = [clip(line, MAX_WIDTH) for line in islice(diff, MAX_LINES + 1)]
-    if len(lines) > MAX_LINES:
-        lines[-1] = "... (more differences follow)"
-    return "\n".join(lines)
+    return "\n".join(shortened(diff))
+
+
+def shortened(diff: Iterable[str]) -> list[str]:
+    lines = [clip(line, _MAX_WIDTH) for line in islice(diff, _MAX_LINES + 1)]
+    return lines if len(lines) <= _MAX_LINES else [*lines[:-1], MORE]
 
 
 def _lines(text: str) -> list[str]:

@@ -6,11 +6,18 @@ from collections import deque
 from pathlib import Path
 from typing import IO
 
-from replay._format.errors import ReplayError
+from replay._format.errors import ReplayError, TranscriptError
 from replay._format.files import replace_file
 from replay._format.revise import old_entries, revised
 from replay._format.streams import say
-from replay._format.transcript import CLIENT, MAX_FILE_BYTES, SERVER, Entry, encode_transcript
+from replay._format.transcript import (
+    CLIENT,
+    MAX_FILE_BYTES,
+    SERVER,
+    Entry,
+    encode_transcript,
+    read_transcript,
+)
 from replay._record.scribe import Scribe, Splitter
 
 _MAX_RAW_BYTES = 16 * 1024**2
@@ -19,6 +26,16 @@ _MAX_RAW_BYTES = 16 * 1024**2
 def draft_of(path: Path) -> Path:
     """Where a session is written while `path` holds an older one."""
     return path.with_name(f"{path.name}.partial")
+
+
+def _is_damaged(path: Path) -> bool:
+    """As by a merge conflict, or of a newer format: it may be the only copy all the same."""
+    try:
+        if path.is_file() and path.stat().st_size:
+            read_transcript(path)
+    except TranscriptError:
+        return True
+    return False
 
 
 class Journal:
@@ -31,7 +48,7 @@ class Journal:
     def __init__(self, path: Path, scribe: Scribe) -> None:
         self._target = path
         self._old = old_entries(path)
-        self._path = draft_of(path) if self._old else path
+        self._path = draft_of(path) if self._old or _is_damaged(path) else path
         self._scribe = scribe
         self._started = time.perf_counter()
         self._noted: deque[tuple[str, bytes | Entry, float]] = deque()

@@ -27,8 +27,10 @@ def main(names):
         if name == "version":
             assert b"v0.20.0" in subprocess.check_output([shutil.which("gopls"), name], input=b"")
             continue
+        name, *arguments = name.split()
         story = careless if name == "careless" else getattr(stories, name)
-        with stories.Editor([shutil.which("gopls")], Path(tempfile.gettempdir(), "app")) as editor:
+        command = [shutil.which("gopls"), *arguments]
+        with stories.Editor(command, Path(tempfile.gettempdir(), "app")) as editor:
             story(editor)
 
 

@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import unquote
 
 import pytest
 
@@ -105,6 +106,16 @@ def test_tests_that_share_a_server_may_come_in_any_order(among, connect):
         editor.change(text)
         assert editor.diagnose() == found
     assert editor.end()[0] == 0 and shim.problems() == []
+
+
+def test_a_shared_server_names_a_document_by_the_clients_version_even_0(among, connect):
+    editor = connect(among("break_and_fix", "hover_and_edit", shared=True).path).begin()
+    editor.open(EDITED)
+    editor.open(COUNT, (editor.root / "count+é.go").as_uri())
+    editor.version = -1
+    editor.change(BROKEN)
+    assert editor.diagnose() == ["undefined: missing"]
+    assert editor.published[unquote(editor.uri)]["version"] == editor.version == 0
 
 
 def test_a_transcript_that_changes_under_its_shim_is_read_again(among, connect, tmp_path):

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import replay
-from replay.__main__ import _CHECK_RULES, cli
+from replay._cli import _CHECK_RULES, cli
 from replay._inspect.check import transcript_schema
 from replay._play.faults import KINDS
 from tests.replay import stories

@@ -1,10 +1,11 @@
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from replay._format.placeholders import Placeholders, announced_root
+from replay.uris import percent_decode
 from tests.replay.marks import posix_only
 
 
@@ -91,3 +92,9 @@ def test_any_root_moves_to_any_other(old, new, safe):
     stored = machine(old).hide([f"file://{quote(old, safe)}/a.go", f"{old}/a.go"])
     assert stored == ["file://${ROOT}/a.go", "${ROOT}/a.go"]
     assert machine(new).reveal(stored) == [f"file://{quote(new)}/a.go", f"{new}/a.go"]
+
+
+@given(st.lists(st.sampled_from(["%", "%C3", "%a9", "%FF", "%25", "%2", "0", "é", "+", "%e5%ba"])))
+def test_escapes_are_read_as_urllib_reads_them(pieces):
+    text = "".join(pieces)
+    assert percent_decode(text) == unquote(text, errors="surrogateescape")

@@ -190,6 +190,14 @@ def test_a_shared_server_is_recorded_once_and_serves_any_of_its_tests(tmp_path, 
     assert status == 1 and "FAILED test_it.py::test_greeting" in output and "1 passed" in output
 
 
+def test_each_test_that_makes_the_same_mismatch_at_a_shared_server_fails(tmp_path):
+    project = sharing(tmp_path, "module")
+    with (tmp_path / "test_it.py").open("a") as file:
+        file.write("test_again = test_greeting\n")
+    assert project.run(server=True)[0] == 0
+    assert "2 failed, 1 passed" in project.run(COLUMN="15")[1]
+
+
 def test_only_a_whole_run_replaces_the_recordings_of_a_shared_server(tmp_path):
     project = sharing(tmp_path, "module")
     assert project.run("-n", "2", server=True)[0] == 0

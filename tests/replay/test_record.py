@@ -184,6 +184,18 @@ def test_an_interrupted_recording_leaves_the_old_one(record, output, stop):
     assert output.read_bytes() != old and list(output.parent.iterdir()) == [output]
 
 
+def test_an_interrupted_recording_leaves_a_file_that_cannot_be_read(record, output):
+    conflicted = b"<<<<<<< HEAD\n" + stories.sample("tour").read_bytes()
+    output.parent.mkdir()
+    output.write_bytes(conflicted)
+    editor = record("tour").begin()
+    editor.process.kill()
+    editor.process.wait()
+    assert output.read_bytes() == conflicted
+    stories.tour(record("tour"))
+    assert not replay.read_transcript(output).cut_off
+
+
 def test_a_recording_shim_that_is_never_launched_loses_nothing(tmp_path):
     for path in stories.SAMPLES.glob("version_then_session*"):
         shutil.copy(path, tmp_path)

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import replay
-from replay.__main__ import cli
+from replay._cli import cli
 from tests.replay import surface
 from tests.replay.marks import posix_only
 

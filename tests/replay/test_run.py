@@ -11,7 +11,7 @@ import pytest
 import replay
 from replay._format.transcript import launch_path
 from tests.replay import stories
-from tests.replay.marks import with_signals
+from tests.replay.marks import posix_only, with_signals
 
 ALL = ("version", "tour", "hover_and_edit")
 SUITE = (sys.executable, "-m", "tests.replay.small_suite")
@@ -120,6 +120,36 @@ def test_a_failed_run_replaces_nothing_unless_asked(suite):
     assert suite.files() != before
 
 
+def without_command(lines):
+    del lines[0]["command"]
+
+
+def test_an_imported_log_takes_any_arguments(tmp_path):
+    suite = Suite(tmp_path)
+    suite.folder.mkdir()
+    stories.spoiled("tour", suite.folder, without_command)
+    assert suite.run("tour serve") == (0, "replay: gopls: launches 1, mismatches 0, unused 0\n")
+
+
+@pytest.mark.parametrize("name", ["other.jsonl", "other.2.jsonl", "imported.jsonl"])
+def test_a_server_never_replaces_what_may_be_anothers_recording(tmp_path, name):
+    suite = Suite(tmp_path)
+    suite.folder.mkdir()
+    spoil = without_command if name == "imported.jsonl" else list
+    stories.spoiled("tour", suite.folder, spoil).rename(suite.folder / name)
+    before = suite.files()
+    _, said = suite.run("version", options=["--as", "other=gopls", "--record", "all"], server=True)
+    assert "gopls: launches 1, recorded 1" in said
+    assert suite.files() == {**before, "gopls.jsonl": suite.files().get("gopls.jsonl")}
+
+
+@posix_only("Wine makes no symbolic links")
+def test_a_link_to_nothing_is_named(suite):
+    (suite.folder / "lost.jsonl").symlink_to("nowhere")
+    status, said = suite.run("tour")
+    assert status == 2 and "lost.jsonl: cannot read it" in said
+
+
 @with_signals
 def test_an_interrupted_run_replaces_nothing(suite):
     before = suite.files()
@@ -140,7 +170,8 @@ def test_what_is_refused(tmp_path):
         (suite.run("tour", server=True, CI="true"), (2, "run with --record once")),
         (suite.run("tour"), (2, "cannot record gopls")),
         (suite.run("tour", options=["--as", "bin/other"], server=True), (2, "the name on PATH")),
+        (suite.run("tour", options=["--as", "gopls"], server=True), (2, "is given twice")),
         (suite.run(server=True), (1, "never started gopls")),
     ]:
         assert status == expected[0] and expected[1] in said
-    assert not suite.folder.exists()
+    assert not suite.folder.exists() and list(tmp_path.glob("replay-*")) == []

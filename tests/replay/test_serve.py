@@ -2,7 +2,9 @@
 
 import json
 import os
+import signal
 import subprocess
+import sys
 from itertools import count
 from urllib.parse import unquote
 
@@ -280,3 +282,24 @@ def test_a_failed_session_is_saved_for_a_diff(serve, tmp_path):
     editor.end()
     differences = replay.diff_transcripts(stories.sample("hover_and_edit"), saved)
     assert '\n+const Greeting = "bye"' in differences[0]
+
+
+def test_a_saved_session_holds_what_follows_its_first_mismatch_though_it_is_killed(serve, tmp_path):
+    saved = tmp_path / "saved.jsonl"
+    editor = serve("tour", "--save", saved).begin()
+    for method in ("no/such", "nor/this", "shutdown"):
+        editor.ask(method)
+    editor.process.kill()
+    editor.process.wait()
+    methods = [entry.method for entry in replay.read_transcript(saved).entries]
+    assert methods.count("initialize") == 1
+    assert methods[-6:] == ["no/such", None, "nor/this", None, "shutdown", None]
+
+
+@with_signals
+def test_ctrl_c_ends_it_without_a_traceback(connect):
+    heed = "import signal; signal.signal(2, signal.default_int_handler)"  # a background job won't
+    script = f"{heed}; from replay.__main__ import main; main()"
+    editor = connect(sys.executable, "-c", script, "serve", stories.sample("tour")).begin()
+    editor.process.send_signal(signal.SIGINT)
+    assert (editor.process.wait(), editor.process.stderr.read()) == (-signal.SIGINT, b"")

@@ -93,6 +93,12 @@ def test_a_real_program_is_never_overwritten(tmp_path):
     assert program.read_bytes() == b"\x7fELF"
 
 
+def test_names_that_differ_in_a_version_are_two_shims(tmp_path):
+    names = ["ls-2.1", "ls-2.2"]
+    shims = [replay.write_shim(tmp_path / name, stories.sample("tour")) for name in names]
+    assert [shim.path.name.removesuffix(".cmd") for shim in shims] == names
+
+
 def test_the_commands(connect, tmp_path):
     path = tmp_path / "gopls"
     assert run_replay("shim", path, stories.sample("tour"), "--fault", "2:error@1").returncode == 0
