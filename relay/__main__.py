@@ -47,7 +47,8 @@ def _run(inputs: Inputs) -> None:
     from relay.cli import caller
     from relay.cli.main import cli
 
-    cli(obj=caller.this_process(inputs))
+    # On Windows, click would expand `*`, `~` and `%NAME%` in the text of an edit.
+    cli(obj=caller.this_process(inputs), windows_expand_args=False)
 
 
 if __name__ == "__main__":

@@ -340,4 +340,5 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):  # a pipe on Windows would take the local code page
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    cli(prog_name="replay")
+    # On Windows, click would expand `*`, `~` and `%NAME%` in rules and in the user's command.
+    cli(prog_name="replay", windows_expand_args=False)

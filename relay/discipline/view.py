@@ -10,7 +10,7 @@ from relay.base.errors import ProjectError, RelayError
 from relay.base.limits import LARGEST_INPUT, OVER_THE_LIMIT
 from relay.base.model import Overlays
 from relay.go.layout import Layout
-from relay.go.paths import Paths, below, inside
+from relay.go.paths import Paths, base_name, below, folder_of, inside
 from relay.go.text import normalise
 from relay.go.tree import Tree
 
@@ -74,7 +74,11 @@ class View:
         return Listing(files, folders)
 
     def is_folder(self, name: str) -> bool:
-        return self.layout.paths.absolute(name).is_dir() or any(self.listing(name))
+        """In this very spelling, which the rules match, even where the disk ignores case."""
+        parent, path = folder_of(name), self.layout.paths.absolute(name)
+        if name == "." or (path.is_symlink() and path.is_dir()):
+            return True
+        return self.is_folder(parent) and base_name(name) in self.listing(parent).folders
 
     def files(self, folder: str) -> list[str]:
         """The files directly in a folder, sorted."""

@@ -14,11 +14,13 @@ from tests.agents.user import (
     advice,
     refusal,
 )
+from tests.support.marks import with_resident
 from tests.support.scenarios import fingerprint, write_files
 
 RENAMING = f"*** Update File: {CART}\n@@\n-func Total(items []Item) money.Cents {{\n+func Sum(items []Item) money.Cents {{\n"  # noqa: E501
 
 
+@with_resident
 def test_the_hook_advises_on_a_broken_caller_and_blocks_if_asked(warm_user):
     user, before = warm_user, fingerprint(warm_user.root)
     assert user.hook(user.edit(CART, *HARMLESS), "--block") is None
@@ -62,6 +64,7 @@ def test_the_hook_says_the_same_whichever_tool_makes_the_edit(warm_user):
     assert [user.hook(event) for event in events] == [wanted] * len(events)
 
 
+@with_resident
 def test_the_hook_reports_only_what_the_write_introduces(warm_user):
     user = warm_user
     write_files(user.root, {CART: user.read(CART) + "\nvar old = missing\n"})
@@ -71,6 +74,7 @@ def test_the_hook_reports_only_what_the_write_introduces(warm_user):
     assert "missing" not in words
 
 
+@with_resident
 def test_the_hook_never_blocks_for_a_warning_or_for_what_it_cannot_see(warm_user):
     user = warm_user
     words = advice(user.hook(user.edit("money/money.go", "%d.%02d", "%d.%02d %d"), "--block"))
@@ -80,6 +84,7 @@ def test_the_hook_never_blocks_for_a_warning_or_for_what_it_cannot_see(warm_user
     assert "not fully checked" in words and "syntax" in words
 
 
+@with_resident
 def test_the_hook_judges_the_files_of_a_patch_together(warm_user):
     user = warm_user
     caller = f"*** Update File: {CHECKOUT}\n@@\n-\treturn cart.Total(items), nil\n+\treturn cart.Sum(items), nil\n"  # noqa: E501

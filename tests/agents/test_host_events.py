@@ -18,9 +18,10 @@ def first_lines(reply):
 
 @pytest.mark.parametrize("host", HOSTS)
 def test_the_turn_of_a_real_host(session, host):
-    text = (EVENTS / f"{host}.jsonl").read_text()
+    text = (EVENTS / f"{host}.jsonl").read_text("utf-8")
     assert not re.search("/(root|home|tmp)/", text)
-    entries = list(map(json.loads, text.replace("$ROOT", str(session.root)).splitlines()))
+    root = json.dumps(str(session.root))[1:-1]
+    entries = list(map(json.loads, text.replace("$ROOT", root).splitlines()))
     replies = []
     for entry in entries:
         write_files(session.root, entry["files"])

@@ -10,6 +10,7 @@ import pytest
 from relay import resident
 from tests.agents.test_mcp import converse
 from tests.agents.user import BROKEN_CALLER
+from tests.support.marks import with_resident
 from tests.support.scenarios import check_result, fingerprint, places, run_relay, write_files
 
 REPOSITORY = Path(__file__).parents[2]
@@ -38,11 +39,14 @@ def test_a_whole_change_as_flags(relay_env, shop, tmp_path):
     moved.write_text((shop / "cart/sample.go").read_text().replace("subtotal", "line"))
     edits = json.dumps([{"old": "subtotal", "new": "line", "all": True}])
     flags = ["--edits", edits, "--delete", "cart/sample.go", "--with", f"cart/moved.go={moved}"]
-    done = run_relay(relay_env(shop), "validate", CART, *flags, "--root", shop, "--format", "TEXT")
+    env = relay_env(shop)
+    done = run_relay(env, "validate", CART, *flags, "--root", shop, "--format", "TEXT")
     assert done.returncode == 1
     assert done.stdout.startswith(
         "fail: 1 error\ncart/cart_test.go:6:12: error: undefined: subtotal"
     )
+    as_typed = run_relay(env, "validate", CART, "--edit", "~", "x", "--root", shop)
+    assert "('~') is not in" in as_typed.stdout
 
 
 def test_the_lookups_as_commands(relay_env, shop):
@@ -99,6 +103,7 @@ def test_the_demo_falls_back_on_its_transcript_and_says_so():
     assert "checkout/checkout.go:17" in story
 
 
+@with_resident
 def test_what_is_broken_now_on_every_door(warm_user):
     user = warm_user
     assert user.json("validate")["verdict"] == "pass"

@@ -23,6 +23,7 @@ from relay.floor import api
 from relay.floor.results import Step
 from tests.agents.surface import surface
 from tests.agents.user import BROKEN_CALLER, CART, RENAME
+from tests.support.marks import with_resident
 from tests.support.scenarios import check_result, request
 
 RELEASED = Path(__file__).with_name("released")
@@ -48,6 +49,7 @@ def test_the_python_doors_apply_the_discipline_and_return_dicts(relay_env, extra
     assert relay.resident.call(root, "validate", params, env) == result
 
 
+@with_resident
 def test_the_hooks_and_servers_that_it_configured_still_run(warm_user):
     user, hosts = warm_user, RELEASED / "hosts"
     env = user.env | {"PATH": f"{sysconfig.get_path('scripts')}:{user.env['PATH']}"}

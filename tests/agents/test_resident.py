@@ -17,6 +17,7 @@ import relay
 from relay import RelayError, resident
 from relay.agents.resident import client, place, wire
 from tests.agents.user import CART, CHECKOUT, HARMLESS, RENAME
+from tests.support.marks import with_resident
 from tests.support.scenarios import places, write_files
 
 BREAKING = ("validate", CART, "--edit", *RENAME)
@@ -47,6 +48,7 @@ def until_it_ends(user):
             assert link.recv(1) == b""
 
 
+@with_resident
 def test_answers_are_the_same_with_and_without_a_resident_relay(warm_user):
     user = warm_user
     draft = user.read(CART).replace("item.Count)", "item.Size)")
@@ -74,6 +76,7 @@ def test_answers_are_the_same_with_and_without_a_resident_relay(warm_user):
     assert user.resident()["queries"] == 7
 
 
+@with_resident
 def test_a_resident_relay_sees_the_disk_and_keeps_its_gopls(warm_user):
     user = warm_user
     assert user.json("validate", CHECKOUT)["verdict"] == "pass"
@@ -85,6 +88,7 @@ def test_a_resident_relay_sees_the_disk_and_keeps_its_gopls(warm_user):
     assert second["queries"] == 2
 
 
+@with_resident
 def test_a_resident_relay_starts_another_gopls_for_another_environment(warm_user, tmp_path):
     user = warm_user
     goenv, gopls = tmp_path / "goenv", tmp_path / "gopls"

@@ -10,6 +10,7 @@ import pytest
 from relay import RelayError
 from tests.agents.test_help import VERBS, output
 from tests.agents.user import CART, RENAME
+from tests.support.marks import posix_only, with_resident
 from tests.support.scenarios import RELAY, request
 
 INITIALIZE = {
@@ -23,6 +24,7 @@ def test_every_verb_takes_v():
     assert [verb for verb in VERBS if "-v, --verbose" not in output(verb, "-h")] == []
 
 
+@with_resident
 def test_v_shows_the_steps_wherever_they_are_taken(warm_user):
     user, asked = warm_user, ("validate", CART, "--edit", *RENAME)
     runs = [
@@ -82,6 +84,7 @@ def test_a_deleted_working_folder_is_named(toolless_user, tmp_path, args):
     assert done.returncode == 2 and "the working folder has been deleted" in done.stderr
 
 
+@posix_only("Windows deletes no folder that gopls runs in")
 def test_a_root_deleted_under_a_session_is_named(agent):
     agent.validate(CART)
     shutil.rmtree(agent.root)

@@ -9,6 +9,7 @@ import pytest
 
 from relay.agents.usage import log
 from tests.agents.user import CART, CHECKOUT, HARMLESS, RENAME
+from tests.support.marks import with_resident
 from tests.support.scenarios import request, write_files
 
 DAY = 86400
@@ -20,6 +21,7 @@ def entries(user):
     return [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
 
 
+@with_resident
 def test_stats_count_each_call_once_and_hold_no_source(warm_user):
     user = warm_user
     user.hook(user.edit(CART, *RENAME))

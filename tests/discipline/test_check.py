@@ -7,6 +7,7 @@ import pytest
 from relay.base.model import Finding
 from relay.discipline import sarif
 from tests.discipline.projects import CELL, DEVIATES, go, make, report, statuses
+from tests.support.marks import posix_only
 from tests.support.scenarios import fingerprint, run_relay, write_files
 
 
@@ -143,6 +144,7 @@ def test_a_missing_extractor_is_status_2_with_the_fix(tmp_path):
     assert done.returncode == 2 and "install Go 1.24 or newer" in done.stdout
 
 
+@posix_only("Windows takes no quote in a name")
 def test_init_finds_the_layout_by_its_shape(conform, tmp_path):
     cell = go('import "m/api"\nvar _ api.Store = (*T)(nil)')
     files = {

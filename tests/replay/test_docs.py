@@ -13,7 +13,7 @@ from replay._cli import _CHECK_RULES, cli
 from replay._inspect.check import transcript_schema
 from replay._play.faults import KINDS
 from tests.replay import stories
-from tests.replay.marks import posix_only
+from tests.support.marks import posix_only
 
 REPOSITORY = Path(__file__).parents[2]
 REFERENCE = (REPOSITORY / "docs/replay.md").read_text(encoding="utf-8")

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from replay._format.placeholders import Placeholders, announced_root
 from replay.uris import percent_decode
-from tests.replay.marks import posix_only
+from tests.support.marks import posix_only
 
 
 def machine(root="/home/ann/my é+app", **variables):

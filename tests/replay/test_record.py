@@ -15,8 +15,8 @@ from replay._format.profiles import GoplsProfile
 from replay._format.transcript import encode_transcript
 from replay.framing import encode_frame
 from tests.replay import stories
-from tests.replay.marks import with_signals
 from tests.replay.stories import REPLAY
+from tests.support.marks import with_signals
 
 COPY = "import os\nwhile data := os.read(0, 4096): os.write(1, data)"
 CAT = [sys.executable, "-c", COPY]

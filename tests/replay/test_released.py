@@ -13,7 +13,7 @@ import pytest
 import replay
 from replay._cli import cli
 from tests.replay import surface
-from tests.replay.marks import posix_only
+from tests.support.marks import posix_only
 
 RELEASED = Path(__file__).with_name("released")
 TRANSCRIPT = "version_then_session.jsonl"

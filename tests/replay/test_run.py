@@ -11,7 +11,7 @@ import pytest
 import replay
 from replay._format.transcript import launch_path
 from tests.replay import stories
-from tests.replay.marks import posix_only, with_signals
+from tests.support.marks import posix_only, with_signals
 
 ALL = ("version", "tour", "hover_and_edit")
 SUITE = (sys.executable, "-m", "tests.replay.small_suite")
@@ -70,6 +70,13 @@ def test_unused_transcripts_are_listed_and_fail_a_strict_run(suite):
     assert status == 0
     assert re.findall(r"unused: .*(gopls.*)", said) == ["gopls.jsonl", "gopls.2.jsonl"]
     assert suite.run("hover_and_edit", options=["--strict"])[0] == 1
+
+
+def test_the_commands_words_arrive_as_they_were_given(suite):
+    words = ["*", "~", "%PATH%", "$PATH"]
+    command = [sys.executable, "-c", "import sys; print(*sys.argv[1:])", *words]
+    done = stories.run_replay("run", "--as", "gopls", suite.folder, "--", *command)
+    assert done.stdout.split() == words
 
 
 def test_it_fails_with_the_command(suite):

@@ -13,8 +13,8 @@ import pytest
 import replay
 from replay.framing import encode_frame
 from tests.replay import stories
-from tests.replay.marks import posix_only, with_signals
 from tests.replay.stories import BROKEN, COUNT, EDITED, MAIN, ON_COUNT, ON_GREETING
+from tests.support.marks import posix_only, with_signals
 
 
 def opened(editor):

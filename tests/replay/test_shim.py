@@ -6,8 +6,8 @@ import pytest
 
 import replay
 from tests.replay import stories
-from tests.replay.marks import posix_only
 from tests.replay.stories import run_replay
+from tests.support.marks import posix_only
 
 
 def test_a_shim_needs_no_environment_and_any_path_will_do(connect, tmp_path):

@@ -14,7 +14,7 @@ from replay._inspect.timeline import latencies, timeline
 from replay._play.player import Player
 from replay._play.script import Script
 from tests.replay import stories
-from tests.replay.marks import posix_only
+from tests.support.marks import posix_only
 
 CLEAN = stories.sample("hover_and_edit").read_bytes()
 LINES = CLEAN.splitlines(keepends=True)

@@ -100,7 +100,9 @@ def run_relay(env, *args, stdin="", cwd=None):
     done = subprocess.run(
         [*RELAY, *map(str, args)], input=data, env=env, cwd=cwd, capture_output=True, timeout=300
     )
-    done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+    done.stdout, done.stderr = (
+        data.decode().replace(os.linesep, "\n") for data in (done.stdout, done.stderr)
+    )
     return done
 
 

@@ -10,3 +10,4 @@ def posix_only(reason):
 
 
 with_signals = posix_only("Windows has no signal that can be caught")
+with_resident = posix_only("it is recorded with a resident relay, which Windows lacks")
