@@ -12,7 +12,7 @@ from relay.bench import cases as running
 from relay.bench.truth import Truth
 from relay.go.tool import run_go
 from tests.bench.corpora import CASES, DEPOT, KINDS, of_kind
-from tests.support.marks import posix_only
+from tests.support.marks import on_linux, posix_only
 
 
 @pytest.fixture
@@ -42,13 +42,13 @@ def truths(request):
     return of
 
 
-ON_LINUX = {
+MARKS = {
     "packages": posix_only("two of its names are one file on Windows"),
-    "build-tags": posix_only("it is recorded where `!windows` holds"),
+    "build-tags": on_linux,
 }
 
 
-@pytest.mark.parametrize("kind", [pytest.param(k, marks=ON_LINUX.get(k, ())) for k in KINDS])
+@pytest.mark.parametrize("kind", [pytest.param(k, marks=MARKS.get(k, ())) for k in KINDS])
 def test_corpus(kind, truths, agent_at, extractor, tmp_path, request):
     module, cases = of_kind(kind)
     root = shutil.copytree(module, tmp_path.resolve() / "module")

@@ -1,13 +1,14 @@
 """Packages that the build uses and gopls does not check: go is asked, and its answers recorded."""
 
 import json
-import shlex
 import shutil
 import sys
 
 import pytest
 
+from replay._format.shell import command_line
 from tests.support import go_tape
+from tests.support.marks import on_linux, with_links
 from tests.support.scenarios import places, skipped, write_files
 
 GO_MOD = "module m\n\ngo 1.24\n"
@@ -28,8 +29,13 @@ def farm(request, agent_at, tmp_path):
     tape, go = tmp_path / "tape.json", tmp_path / "taped-go"
     tape.write_bytes(kept.read_bytes() if backend == "replay" else b"[]")
     words = [sys.executable, go_tape.__file__, "replay" if backend == "replay" else "record"]
-    go.write_text(f'#!/bin/sh\nexec {shlex.join([*words, str(tape), str(root)])} "$@"\n')
-    go.chmod(0o755)
+    command = command_line(*words, tape, root)
+    if sys.platform == "win32":
+        go = go.with_suffix(".cmd")
+        go.write_text(f"@{command} %*\n")
+    else:
+        go.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+        go.chmod(0o755)
 
     def make(files, links=()):
         write_files(root, {"go.mod": GO_MOD, "barn/b.go": BARN} | files)
@@ -73,6 +79,7 @@ def test_a_constraint_that_empties_a_hidden_package(farm):
     ]
 
 
+@with_links
 @pytest.mark.parametrize("confirm", [False, True])
 def test_an_edit_shows_through_a_linked_folder(farm, confirm):
     agent = farm({"well/w.go": user("well", "m/latest", "Hay")}, {"latest": "barn"})
@@ -80,6 +87,7 @@ def test_an_edit_shows_through_a_linked_folder(farm, confirm):
     assert places(agent.validate(*STRAW, confirm=confirm)) == ["well/w.go:5"]
 
 
+@with_links
 def test_a_module_that_is_replaced_through_a_link(farm):
     go_mod = GO_MOD + "\nrequire lib v0.0.0\n\nreplace lib => ./current\n"
     files = {"go.mod": go_mod, "v2/go.mod": "module lib\n\ngo 1.24\n", "v2/l.go": BARN}
@@ -151,6 +159,7 @@ def test_a_tagged_file_is_checked_with_the_others_of_its_tag(farm):
     assert places(agent.validate("e2e/a.go", "func Hay", "func Straw")) == ["e2e/b.go:5"]
 
 
+@on_linux
 def test_under_a_go_work_a_file_of_another_system_does_not_hide_the_usual_build(farm):
     files = {"go.work": "go 1.24\n\nuse .\n", "barn/w_windows.go": "package barn\n"}
     agent = farm(

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from tests.support.marks import on_linux, posix_only, with_links
 from tests.support.scenarios import (
     on_both_channels,
     on_every_server,
@@ -156,6 +157,7 @@ def test_a_replaced_module_loses_an_embedded_file(farm):
     assert agent.oracle.gopls_pid != first
 
 
+@with_links
 @with_both_watchers
 def test_a_write_behind_a_linked_folder(farm):
     agent = farm({"../shared/s.go": BARN, "gate/g.go": GATE})
@@ -168,6 +170,7 @@ def test_a_write_behind_a_linked_folder(farm):
     assert agent.validate("gate/g.go")["verdict"] == "pass"
 
 
+@posix_only("it is recorded where a new link moves a file's change time")
 @with_both_watchers
 def test_a_write_through_a_hard_link(farm):
     agent = farm({"gate/g.go": GATE})
@@ -243,6 +246,7 @@ def test_an_import_that_a_constraint_broke_is_whole_again(farm):
     assert callers(agent) == ["gate/g.go:5"]
 
 
+@on_linux
 def test_a_package_arrives_in_the_build_of_another_platform(farm):
     agent = farm({"barn/w_windows.go": BARN.replace("Hay", "Oats")})
     assert agent.validate("barn/w_windows.go")["verdict"] == "pass"

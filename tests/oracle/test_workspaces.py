@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.marks import with_links
 from tests.support.scenarios import fingerprint, on_both_channels, places, write_files
 
 CART = "cart/cart.go"
@@ -97,6 +98,7 @@ def test_a_missing_dependency_while_offline(agent_at, top):
     assert fingerprint(top) == before
 
 
+@with_links
 def test_every_spelling_of_a_path_through_a_linked_root(agent_at, shop, tmp_path):
     link = tmp_path / "link"
     link.symlink_to(shop)
@@ -114,6 +116,7 @@ def test_awkward_file_names(agent):
         ) == ["3"]
 
 
+@with_links
 def test_a_linked_file_is_judged_in_each_package_that_has_it(agent):
     write_files(agent.root, {"a/same.go": "package p\n\nconst N = 1\n"})
     write_files(agent.root, {"b/use.go": "package p\n\nvar _ [N]int\n"})

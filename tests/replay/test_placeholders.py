@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from replay._format.placeholders import Placeholders, announced_root
 from replay.uris import percent_decode
-from tests.support.marks import posix_only
+from tests.support.marks import with_links
 
 
 def machine(root="/home/ann/my é+app", **variables):
@@ -57,7 +57,7 @@ def test_a_scratch_folder_beside_the_root_comes_back_as_the_clients_own():
     assert placeholders.reveal(placeholders.hide_from_client(uri)) == uri
 
 
-@posix_only("Wine makes no symbolic links")
+@with_links
 def test_a_symlinked_root_has_two_names(tmp_path):
     (tmp_path / "link").symlink_to(tmp_path / "real")
     placeholders = Placeholders(str(tmp_path / "link"), {})

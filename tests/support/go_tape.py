@@ -20,7 +20,7 @@ def main(mode, tape, root, *args):
         text = text.replace(os.path.relpath(scratch), scratch)
         for name, path in places.items():
             text = text.replace(path, name)
-        return text
+        return text.replace(os.sep, "/").replace(f"-o {os.devnull}", "-o /dev/null")
 
     runs = json.loads(tape.read_text("utf-8"))
     command = portable(" ".join(args))
@@ -36,7 +36,7 @@ def main(mode, tape, root, *args):
     for stream in ("stdout", "stderr"):
         text = run[stream]
         for name, path in places.items():
-            text = text.replace(name, path)
+            text = text.replace(name, Path(path).as_posix())  # which JSON needs no escapes for
         getattr(sys, stream).buffer.write(text.encode())
     return run["status"]
 

@@ -10,4 +10,6 @@ def posix_only(reason):
 
 
 with_signals = posix_only("Windows has no signal that can be caught")
+with_links = posix_only("Wine makes no symbolic links")
+on_linux = posix_only("it is recorded where the usual build is Linux's")
 with_resident = posix_only("it is recorded with a resident relay, which Windows lacks")
