@@ -7,7 +7,7 @@ import pytest
 
 from replay._play.pytest_doubles import DOUBLES, STARTED, LspReplay, doubles_of
 from replay._play.pytest_files import UnusedTranscripts
-from replay._play.pytest_wrap import WrapPytestLsp
+from replay._play.pytest_wrap import wrap_pytest_lsp
 from replay._play.shelf import MODES
 
 __all__ = ["LspReplay"]
@@ -45,7 +45,7 @@ def pytest_configure(config: pytest.Config) -> None:
     config.stash[STARTED] = time.time()
     config.pluginmanager.register(UnusedTranscripts(config), UnusedTranscripts.NAME)
     if config.getoption("--lsp-wrap"):
-        config.pluginmanager.register(WrapPytestLsp(), "replay-wrap")
+        wrap_pytest_lsp(config)
 
 
 @pytest.fixture

@@ -3,13 +3,14 @@
 import copy
 import sys
 from collections.abc import Generator, Iterator
-from typing import Any
+from typing import Any, cast
 
 import pytest
 from _pytest.nodes import Node
 
 from replay._play.pytest_doubles import doubles_of
 
+_NAME = "replay-wrap"
 _COMMANDS = pytest.StashKey[dict[str, dict[tuple[str, ...], list[str]]]]()
 
 
@@ -38,21 +39,7 @@ class WrapPytestLsp:
         finally:
             self._owners.pop()
 
-    @pytest.fixture(scope="session", autouse=True)
-    def _lsp_wrap(self, tmp_path_factory: pytest.TempPathFactory) -> Iterator[None]:
-        settings = sys.modules["pytest_lsp"].ClientServerConfig
-        start = settings.start
-
-        async def start_double(config: Any, *arguments: Any, **options: Any) -> Any:
-            config = copy.copy(config)
-            config.server_command = self._double(config.server_command, tmp_path_factory)
-            return await start(config, *arguments, **options)
-
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(settings, "start", start_double)
-            yield
-
-    def _double(self, server: list[str], folders: pytest.TempPathFactory) -> list[str]:
+    def double(self, server: list[str], folders: pytest.TempPathFactory) -> list[str]:
         """A server that is started again, as for a fixture's next parameter, keeps its double."""
         node, name = self._owners[-1]
         if _COMMANDS not in node.stash:
@@ -63,3 +50,27 @@ class WrapPytestLsp:
             name += f"-{len(known) + 1}" if known else ""
             known[tuple(server)] = doubles_of(node, folders)(server, name=name)
         return known[tuple(server)]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _lsp_wrap(
+    pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory
+) -> Iterator[None]:
+    wrap = cast(WrapPytestLsp, pytestconfig.pluginmanager.get_plugin(_NAME))
+    settings = sys.modules["pytest_lsp"].ClientServerConfig
+    start = settings.start
+
+    async def start_double(config: Any, *arguments: Any, **options: Any) -> Any:
+        config = copy.copy(config)
+        config.server_command = wrap.double(config.server_command, tmp_path_factory)
+        return await start(config, *arguments, **options)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(settings, "start", start_double)
+        yield
+
+
+def wrap_pytest_lsp(config: pytest.Config) -> None:
+    """This module is a plugin too, since pytest wants no wide fixture as a method."""
+    config.pluginmanager.register(WrapPytestLsp(), _NAME)
+    config.pluginmanager.register(sys.modules[__name__])

@@ -136,6 +136,8 @@ def _conclude(double: _Double, mode: str, rules: Rules, *, good: bool) -> bool:
     if not double.drafts:
         unused = [os.path.relpath(path) for path in shim.unused()]
         _list([f"unused: {path}" for path in unused])
+        if shim.mismatches():
+            say("`--record new` adds what is missing, and `--record all` records everything again")
         say(f"{name}: launches {launches}, mismatches {len(problems)}, unused {len(unused)}")
     elif good and not problems:
         drafts = beside(double.drafts)

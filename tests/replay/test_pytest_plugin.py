@@ -207,3 +207,12 @@ def test_only_a_whole_run_replaces_the_recordings_of_a_shared_server(tmp_path):
     assert len(project.files()) == 2
     assert project.run("--lsp-record=all", server=True)[0] == 0
     assert len(project.files()) == 1
+
+
+def test_wrapping_uses_nothing_that_this_pytest_deprecates(tmp_path):
+    (tmp_path / "pytest_lsp.py").write_text("class ClientServerConfig:\n    start = None\n")
+    (tmp_path / "test_it.py").write_text(
+        "from pytest_lsp import *\ndef test_wrapped():\n    assert ClientServerConfig.start\n"
+    )
+    status, output = Project(tmp_path).run("-p", "pytest_lsp", "--lsp-wrap", "-W", "error")
+    assert status == 0 and "1 passed" in output

@@ -11,7 +11,7 @@ import pytest
 import replay
 from replay._format.transcript import launch_path
 from tests.replay import stories
-from tests.support.marks import posix_only, with_signals
+from tests.support.marks import with_links, with_signals
 
 ALL = ("version", "tour", "hover_and_edit")
 SUITE = (sys.executable, "-m", "tests.replay.small_suite")
@@ -86,6 +86,7 @@ def test_it_fails_with_the_command(suite):
 def test_it_fails_on_a_mismatch_that_the_command_ignores(suite):
     status, said = suite.run("careless")
     assert status == 1 and "unrecorded request textDocument/hover at main.go:9:7" in said
+    assert "`--record new` adds what is missing" in said
     (command,) = re.findall(r"with its recording: replay (diff .*)", said)
     assert "character: 6" in stories.run_replay(*stories.words_of(command)).stdout
 
@@ -150,7 +151,7 @@ def test_a_server_never_replaces_what_may_be_anothers_recording(tmp_path, name):
     assert suite.files() == {**before, "gopls.jsonl": suite.files().get("gopls.jsonl")}
 
 
-@posix_only("Wine makes no symbolic links")
+@with_links
 def test_a_link_to_nothing_is_named(suite):
     (suite.folder / "lost.jsonl").symlink_to("nowhere")
     status, said = suite.run("tour")
