@@ -13,6 +13,7 @@ from typing import cast
 
 import click
 
+from relay.agents.resident import control, place
 from relay.agents.resident.launch import locked
 from relay.base.errors import ProjectError
 from relay.base.model import Verdict
@@ -223,7 +224,15 @@ def _fast(project: Project, ref: str | None, progress: Progress) -> list[results
         return cast(Verdict, user.ask(root, "validate", {"file": file}, "cli"))
 
     changed = changes.changed_files(root, os.environ, ref)
-    steps = fast.run(project, os.environ, changed, judge, progress, by_hunk=ref is not None)
+    steps = fast.run(
+        project,
+        os.environ,
+        changed,
+        judge,
+        progress,
+        by_hunk=ref is not None,
+        is_warm=lambda: place.is_wanted(os.environ) and bool(control.running(root, os.environ)),
+    )
     if ref is not None and results.verdict(steps) == "fail":
         with _revision(root, ref) as earlier:
             since.excuse_old(steps, project, os.environ, earlier)

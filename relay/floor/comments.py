@@ -52,7 +52,8 @@ def check(
         (file, survey["package"], function)
         for file, survey in project.surveys(f for f in files if f[-8:] != "_test.go").items()
         for function in survey["functions"]
-        if function["doc"].strip() and not survey["generated"] and is_wanted(file, function)
+        if function["doc"].strip() and function["name"] not in ("init", "main", "_")
+        if not survey["generated"] and is_wanted(file, function)
     ]
     for file, package, function in functions:
         comment = "\n".join(f"// {line}".rstrip() for line in function["doc"].splitlines())

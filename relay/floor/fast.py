@@ -1,10 +1,10 @@
 """`relay floor --fast`: the steps that take no test run, on what changed, with gopls for vet."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from relay.base.errors import RelayError
-from relay.base.model import Finding, Verdict
+from relay.base.model import Diagnostic, Finding, Verdict
 from relay.discipline import baseline
 from relay.discipline.config import CONFIG_FILE
 from relay.discipline.project import Project
@@ -14,9 +14,11 @@ from relay.floor.results import Step
 from relay.floor.schedule import Job, Progress, run_lanes
 from relay.floor.toolbox import Toolbox, is_skipped
 from relay.go import paths
+from relay.go.constraints import constraint, home_target, satisfied
 from relay.go.output import Problem
+from relay.oracle.judgement import some
 
-# A file -> the relay's verdict on it as it stands.
+# A file or a folder -> the relay's verdict on it as it stands.
 Ask = Callable[[str], Verdict]
 
 # Past this many files, one `go vet` is quicker than a question for each.
@@ -38,8 +40,9 @@ def run(
     progress: Progress,
     *,
     by_hunk: bool = False,
+    is_warm: Callable[[], bool] = bool,
 ) -> list[Step]:
-    """With `changed` None, every file counts as changed."""
+    """With `changed` None, every file counts as changed. `is_warm` says if a relay is running."""
     tools = Toolbox(project.tree.root, env, project.config)
     steps = full.planned(project)
     for name in ("tests", "test-gate"):
@@ -60,28 +63,60 @@ def run(
         if name in steps and not steps[name].skipped:
             steps[name].skipped = "nothing that it checks has changed"
     lanes: list[list[Job]] = [
-        [(["vet"], lambda: _vet(steps["vet"], tools, inputs, sources, ask))],
+        [(["vet"], lambda: _vet(steps["vet"], tools, inputs, sources, ask, is_warm))],
         [(["gofmt"], lambda: formatting.gofmt(steps["gofmt"], tools, sources, by_hunk=by_hunk))],
         full.engine_lane(steps, full.Side(project, tools.within(folders))),
     ]
     run_lanes(steps, lanes, tools, progress)
+    _count_once(steps["gofmt"], steps["vet"])
     return list(steps.values())
 
 
-def _vet(step: Step, tools: Toolbox, inputs: list[str], sources: list[str], ask: Ask) -> None:
+def _vet(
+    step: Step,
+    tools: Toolbox,
+    inputs: list[str],
+    sources: list[str],
+    ask: Ask,
+    is_warm: Callable[[], bool],
+) -> None:
     """Ask the relay. Only where it cannot settle the matter does the toolchain run."""
-    if inputs == sources and len(sources) <= _MOST_QUESTIONS:
-        try:
-            answers = {file: ask(file) for file in sources}
-        except RelayError as error:
-            step.notes.append(f"by go vet, as the relay gave no answer: {error.detail}")
-            answers = {}
-        if answers and all(map(_is_complete, answers.values())):
-            for answer in answers.values():
-                step.violations += _violations(Places(tools.root), answer)
+    is_few = inputs == sources and len(sources) <= _MOST_QUESTIONS
+    try:
+        answers = list(map(ask, sources)) if is_few else []
+        found = [d for answer in answers for d in answer.problems if d.file == answer.file]
+        is_settled = is_few and all(map(_is_complete, answers))
+        # One error settles it too, whatever else the compiler would find.
+        if not is_settled and (is_few or is_warm()) and (errors := _errors(ask("."), tools)):
+            placed = {d.file for d in errors}
+            found = errors + [d for d in found if not (d.is_error and d.file in placed)]
+            is_settled = True
+        if is_settled:
+            step.violations += dict.fromkeys(_violations(Places(tools.root), found))
             step.notes.append("by gopls, which does not link, nor see other platforms' files")
             return
+    except RelayError as error:
+        step.notes.append(f"by go vet, as the relay gave no answer: {error.detail}")
     vet.vet(step, tools, {paths.folder_of(file) for file in inputs})
+
+
+def _errors(whole: Verdict, tools: Toolbox) -> list[Diagnostic]:
+    """Those that `go vet` would meet in the packages that the floor checks."""
+    home, places = home_target(tools.env, tools.tags), Places(tools.root)
+    return [
+        d
+        for d in whole.problems
+        if d.is_error and d.file.endswith(".go") and d.file in tools.files
+        if satisfied(constraint(d.file, places.text(d.file)), home)
+    ]
+
+
+def _count_once(gofmt: Step, vetted: Step) -> None:
+    """Both steps meet a file that does not parse."""
+    broken = {found.file for found in vetted.violations if found.rule == "build"}
+    if twice := [v for v in gofmt.violations if v.rule == "build" and v.file in broken]:
+        gofmt.violations = [found for found in gofmt.violations if found not in twice]
+        gofmt.errors.append(f"cannot parse {some([v.file for v in twice])}; see the vet step")
 
 
 def _is_complete(answer: Verdict) -> bool:
@@ -89,8 +124,8 @@ def _is_complete(answer: Verdict) -> bool:
     return all(skip.check == "conform" for skip in answer.skipped)
 
 
-def _violations(places: Places, answer: Verdict) -> Iterator[Finding]:
-    for d in (found for found in answer.problems if found.file == answer.file):
+def _violations(places: Places, found: Iterable[Diagnostic]) -> Iterator[Finding]:
+    for d in found:
         problem = Problem(d.file, d.start.line, 0, d.message, d.source)
         column = d.start.character + 1
         if d.is_error:

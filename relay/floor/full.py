@@ -1,7 +1,7 @@
 """The full floor: which steps there are, and which may run side by side."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from relay.discipline import check
@@ -40,9 +40,10 @@ class Side:
     project: Project
     tools: Toolbox
     is_change: bool = False  # whether it is one side of --since
+    switches: Collection[str] | None = None  # the folders for exhaustive, if fewer
 
     def within(self, folders: Collection[str] | None) -> "Side":
-        return Side(self.project, self.tools.within(folders), self.is_change)
+        return replace(self, tools=self.tools.within(folders))
 
 
 # Fills in some steps, given by name.
@@ -89,7 +90,8 @@ def lanes(extras: Extras) -> list[Lane]:
         testrun.run_tests(steps, side.tools, record, extras.race, extras.coverage)
 
     def lint(step: Step, side: Side) -> None:
-        linters.lint(step, side.tools, is_change=side.is_change, has_rules=side.project.active)
+        has_rules = side.project.active
+        linters.lint(step, side.tools, side.switches, is_change=side.is_change, has_rules=has_rules)
 
     def doc_comments(step: Step, side: Side) -> None:
         if extras.author:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Collection
 from dataclasses import replace
 
 from relay.base.errors import ProjectError
@@ -10,9 +11,10 @@ from relay.floor.places import Places
 from relay.floor.results import Step
 from relay.floor.toolbox import GoModule, Run, Toolbox, failure
 from relay.go import output
-from relay.go.text import line_at
+from relay.go.text import line_at, position_at
 
 _NOLINT = re.compile(r"// ?nolint\b(?::([\w,-]+))?")
+_COMMENT_OR_LITERAL = re.compile(r"//.*|/\*(?s:.*?)\*/|`[^`]*`|([\"'])(?:\\.|[^\\\n])*?\1")
 _FAMILIES = (
     ("SA", "code that is wrong, or does nothing"),
     ("ST", "code that departs from Go's conventions"),
@@ -21,11 +23,20 @@ _FAMILIES = (
 )
 
 
-def lint(step: Step, tools: Toolbox, *, is_change: bool = False, has_rules: bool = True) -> None:
-    """A change is spared what most projects allow: a line marked //nolint for the linter, and,
-    where there is no conform.toml, a switch with a default."""
-    modules = tools.modules()
-    if not modules:
+def lint(
+    step: Step,
+    tools: Toolbox,
+    switches: Collection[str] | None = None,
+    *,
+    is_change: bool = False,
+    has_rules: bool = True,
+) -> None:
+    """exhaustive looks only at the folders `switches`, if they are given.
+
+    A change is spared what most projects allow: a line marked //nolint for the linter, and, where
+    there is no conform.toml, a switch with a default.
+    """
+    if not tools.modules():
         step.skipped = "no package is left to check"
 
     def staticcheck(module: GoModule) -> tuple[list[Finding], list[str]]:
@@ -33,16 +44,16 @@ def lint(step: Step, tools: Toolbox, *, is_change: bool = False, has_rules: bool
         return read_staticcheck(run, module.places)
 
     def exhaustive(module: GoModule) -> tuple[list[Finding], list[str]]:
-        if not is_change:
-            run = tools.run("exhaustive", module.patterns, module.places.folder)
-            return read_exhaustive(run, module.places)
-        # Alone, it reads all that a package imports, every time. go vet keeps what it has learnt.
-        args = ["vet", "-json", f"-vettool={tools.find('exhaustive')}"]
-        args += [] if has_rules else ["-default-signifies-exhaustive"]
-        run = tools.run("go", [*args, *module.patterns], module.places.folder)
+        tools.find("exhaustive")  # so that the first switch is not what makes it missing
+        texts = (module.places.text(file) for p in module.packages for file in p.files)
+        if not any("switch" in text for text in texts):
+            return [], []
+        flags = ["-d"] if is_change and not has_rules else []
+        run = tools.run("exhaustive", [*flags, *module.patterns], module.places.folder)
         return read_exhaustive(run, module.places)
 
-    for linter in (staticcheck, exhaustive):
+    narrowed = tools if switches is None else tools.within(switches)
+    for linter, modules in ((staticcheck, tools.modules()), (exhaustive, narrowed.modules())):
         try:
             for module in modules:
                 found, errors = linter(module)
@@ -56,14 +67,16 @@ def lint(step: Step, tools: Toolbox, *, is_change: bool = False, has_rules: bool
 
 
 def _is_nolint(found: Finding, places: Places) -> bool:
-    """On its line, or alone on the line above."""
+    """On its line, or alone on the line above. Only what the waivers step sees as one counts."""
     text, names = places.text(found.file), {"all", found.rule.partition("/")[0]}
     names |= {"unused"} if found.rule.endswith("/U1000") else set()
-    marks = (
-        _NOLINT.search(line_at(text, found.line)),
-        _NOLINT.match(line_at(text, found.line - 1).lstrip()),
-    )
-    return any(mark and not names.isdisjoint((mark[1] or "all").split(",")) for mark in marks)
+    for token in _COMMENT_OR_LITERAL.finditer(text):
+        mark = _NOLINT.match(token[0])
+        if mark and not names.isdisjoint((mark[1] or "all").split(",")):
+            line = position_at(text, token.start()).line
+            if found.line == line + (line_at(text, line).strip() == token[0].strip()):
+                return True
+    return False
 
 
 def read_staticcheck(run: Run, places: Places) -> tuple[list[Finding], list[str]]:

@@ -20,7 +20,8 @@ _FIELDS = ",".join(("Dir", "Imports", *_TEST_IMPORTS, *_TEST_FILES, *_EMBEDS))
 
 @dataclass(frozen=True)
 class Reach:
-    folders: set[str] | None  # None for all
+    folders: set[str] | None  # whose tests may end differently; None for all
+    compiled: set[str] | None  # those of them whose code, or what it imports, has changed
     test_inputs: set[str]  # the changed files that belong to tests and not to the code
     touched: set[str]  # the folders whose tests read those
     embedded: set[str]
@@ -57,6 +58,7 @@ def of(changed: Collection[str], project: Project, tools: Toolbox) -> Reach:
         if not all(is_source[f] and not _is_test_data(f) for f in changed)
     }
     built: set[str | None] = set()
+    edited = {paths.folder_of(file) for file in changed if is_source[file]}
     reached, test_inputs, touched = set(), set(), set()
     for file in changed:
         own = {paths.folder_of(file)} if is_source[file] else set()
@@ -75,11 +77,39 @@ def of(changed: Collection[str], project: Project, tools: Toolbox) -> Reach:
     edges = {folder: imports(folder, "Imports") for folder in packages}
     while more := {folder for folder, needs in edges.items() if needs & built} - built:
         built |= more
-    reached |= {f for f in packages if imports(f, *_TEST_IMPORTS) & built}
-    reached |= touched | {folder for folder in built if folder}
-    is_everything = any(_reaches_all(file, tools) for file in changed)
+    compiled = {f for f in packages if imports(f, *_TEST_IMPORTS) & built}
+    compiled |= edited | {folder for folder in built if folder}
     embedded = {file for folder in packages for file in files(folder, *_EMBEDS)}
-    return Reach(None if is_everything else reached, test_inputs, touched, embedded)
+    if any(_reaches_all(file, tools) for file in changed):
+        return Reach(None, None, test_inputs, touched, embedded)
+    return Reach(reached | touched | compiled, compiled, test_inputs, touched, embedded)
+
+
+def switches(changed: Collection[str], now: Project, then: Project) -> set[str] | None:
+    """The folders in which a switch may have come to lack a case; None for all that are reached.
+
+    exhaustive keeps no cache, and reads all that a package imports, so it is worth sparing.
+    """
+    files = [file for file in changed if file.endswith(".go")]
+    surveys = [(project, project.surveys(files)) for project in (now, then)]
+
+    def parts(file: str) -> Iterator[tuple[str, list[str]]]:
+        """On each side, the text without its functions' bodies, and the bodies with a switch."""
+        for project, found in surveys:
+            rest = project.tree.text(file) or ""
+            functions = found[file]["functions"] if file in found else []
+            for each in functions:
+                rest = rest.replace(f"{each['signature']} {each['body']}", each["signature"], 1)
+            yield rest, [each["body"] for each in functions if "switch" in each["body"]]
+
+    folders = set()
+    for file in files:
+        new, old = parts(file)
+        if new[0] != old[0] and not file.endswith("_test.go"):
+            return None
+        if new != old:
+            folders.add(paths.folder_of(file))
+    return folders
 
 
 def _is_test_data(file: str) -> bool:

@@ -79,13 +79,11 @@ class Regressions:
         for key in passed:
             if (found := failures.get(key)) and not (key in current and current[key].failed):
                 self.step.violations.append(found)
-        if unproven := sorted(
-            {folder for (folder, test), o in earlier.items() if o.failed and not test} & folders
-        ):
-            self.step.notes.append(
-                f"not every test of {some(unproven)} passes at {self.revision.name}; "
-                "those that do not are not compared"
-            )
+        name = self.revision.name
+        if failed := sorted(t for (f, t), o in earlier.items() if o.failed and t and f in folders):
+            self.step.notes.append(f"failing at {name}, and so not compared: {some(failed)}")
+        if mute := sorted(f for f in doubted & folders if declared[f] and (f, "") not in earlier):
+            self.step.notes.append(f"not compared: the tests of {some(mute)} do not run at {name}")
         self.step.violations += self._silenced(passed, current, held, earlier, declared, unbuilt)
 
     def _on_new_code(

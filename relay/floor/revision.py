@@ -5,6 +5,7 @@ The user's index is neither read nor written, so nothing that it says of a file 
 
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Iterable, Mapping
@@ -14,10 +15,12 @@ import platformdirs
 
 from relay.base.children import scratch
 from relay.base.errors import ProjectError
+from relay.floor.places import Places
 from relay.go import paths
 
 _PLAIN_INDEX = ("core.sparseCheckout", "core.splitIndex", "core.fsmonitor", "core.untrackedCache")
 _NO_SOURCE = ("--exclude=.*/", "--exclude=node_modules/")
+_NEIGHBOUR = re.compile(r'(?<=[\s"])\.\./[^\s"]*')  # as `replace` and `use` name a folder
 _SUBMODULE = "160000 "
 
 
@@ -35,7 +38,8 @@ class _Git:
     def __init__(self, root: Path, env: Mapping[str, str], index: Path) -> None:
         if (program := shutil.which("git", path=env.get("PATH", ""))) is None:
             raise ProjectError("--since needs git, which is not on PATH; install it")
-        self._argv = [program, *(f for name in _PLAIN_INDEX for f in ("-c", f"{name}=false"))]
+        plain = (word for name in _PLAIN_INDEX for word in ("-c", f"{name}=false"))
+        self._argv = [program, "--no-replace-objects", *plain]
         self.top, self.env = root, {**env, "GIT_INDEX_FILE": str(index)}
         asked = ["--path-format=absolute", "--show-toplevel", "--git-path", "objects"]
         top, self.objects = self.run("rev-parse", *asked).splitlines()
@@ -54,7 +58,8 @@ class _Git:
         )
         if done.returncode > may_fail:
             said = " ".join(done.stderr.decode(errors="replace").split())[-400:]
-            raise ProjectError(f"git failed in {self.top}: {said}; --since needs a git repository")
+            fix = "--since needs a git repository" if "--show-toplevel" in args else "repair that"
+            raise ProjectError(f"git failed in {self.top}: {said}; {fix}")
         return os.fsdecode(done.stdout)
 
     def tree(self, name: str) -> str:
@@ -93,9 +98,11 @@ class Revision:
         entries = git.run("ls-files", "--stage", "-z").split("\0")
         submodules = [e.partition("\t")[2] for e in entries if e.startswith(_SUBMODULE)]
         self._carried: list[str] = []
+        tracked = self._names(entry.partition("\t")[2] for entry in entries)
+        self._module_files = list(filter(paths.is_module_file, tracked))
         self.root = self.lay("then", ())
         # By the revision's own rules, so that the change cannot have a file ignored.
-        rules = f"--work-tree={self._folder / 'then' / git.top.name}"
+        rules = f"--work-tree={self._within('then', git.top)}"
         ignored = git.run(
             rules, "check-ignore", "--no-index", "--stdin", "-z", given=others, may_fail=True
         )
@@ -113,12 +120,29 @@ class Revision:
 
     def lay(self, name: str, files: Iterable[str]) -> Path:
         """The root of a new copy of the revision, with these files as the working tree has them."""
-        top = self._folder / name / self._git.top.name
+        shutil.rmtree(self._folder / name, ignore_errors=True)
+        top = self._within(name, self._git.top)
         self._git.run("checkout-index", "--all", f"--prefix={top.as_posix()}/")
-        root = top / self._root.relative_to(self._git.top)
+        root = self._within(name, self._root)
         root.mkdir(parents=True, exist_ok=True)
         self._copy([*self._carried, *files], root)
+        self._link_neighbours(name, root)
         return root
+
+    def _within(self, name: str, path: Path) -> Path:
+        """A copy repeats the whole path, so that there is room for what lies around it."""
+        return self._folder / name / path.relative_to(path.anchor)
+
+    def _link_neighbours(self, name: str, root: Path) -> None:
+        """Give a copy the modules outside the repository that it names by a relative path."""
+        top = self._git.top
+        for file in self._module_files:
+            for named in _NEIGHBOUR.findall(Places(root).text(file)):
+                real = Path(os.path.normpath((self._root / file).parent / named))
+                link = self._within(name, real)
+                if real.is_dir() and not real.is_relative_to(top) and not link.exists():
+                    link.parent.mkdir(parents=True, exist_ok=True)
+                    link.symlink_to(real, target_is_directory=True)
 
     def _copy(self, files: list[str], root: Path) -> None:
         try:

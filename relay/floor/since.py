@@ -8,9 +8,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from go_extract import ExtractorError
 from relay.base.errors import ProjectError
 from relay.base.schema import Json
-from relay.discipline.config import CONFIG_FILE
+from relay.discipline.config import CONFIG_FILE, STRICT_STEPS
 from relay.discipline.project import Engine, Project
 from relay.discipline.view import View
 from relay.floor import (
@@ -34,6 +35,7 @@ from relay.floor.toolbox import ListingError, Toolbox
 from relay.go import paths
 
 _UNREACHED = "the change reaches nothing that it checks"
+_OF_CODE = ("vet", "staticcheck", *STRICT_STEPS, "comments")
 _WHOLE_PROGRAM = ("deadcode", "mutation")
 
 
@@ -61,7 +63,9 @@ def excuse_old(
         then = Side(earlier, Toolbox(revision.root, env, project.config), is_change=True)
         checks = {names[0]: check for lane in full.lanes(Extras()) for names, check in lane}
         for step in steps:
-            _excuse({step.name: step}, checks.get(step.name), project, then, revision.changed)
+            # To ask whether the revision compiled would take the compiler's time.
+            if not any(found.rule == "build" for found in step.violations):
+                _excuse({step.name: step}, checks.get(step.name), project, then, revision.changed)
 
 
 def _excuse(
@@ -76,6 +80,8 @@ def _excuse(
         side = then
     else:
         side = then.within(set(map(paths.folder_of, files)))
+    if not any(violation.rule == "exhaustive" for violation in found):
+        side = replace(side, switches=())
     earlier = {name: Step(name) for name in steps}
     run_job(list(earlier.values()), lambda: check(earlier, side))
     for name, step in steps.items():
@@ -109,17 +115,22 @@ class _Judgement:
         try:
             self.reach = reach.of(code, self.now.project, self.now.tools)
         except ListingError:  # each step that needs the listing will report it
-            self.reach = reach.Reach(None, set(), set(), set())
+            self.reach = reach.Reach(None, None, set(), set(), set())
         revision.carry(self.reach.embedded)
         if self.extras.coverage is not None or self.extras.mutation:
             self.reach = replace(self.reach, folders=None)
         self.now = self.now.within(self.reach.folders)
+        if self.reach.compiled and not steps["staticcheck"].disabled:
+            with contextlib.suppress(ProjectError, ExtractorError):  # the waivers step reports it
+                switches = reach.switches(code, self.now.project, self.then.project)
+                self.now = replace(self.now, switches=switches)
         # The rules judge a file by itself, so only a spec or a policy has them look further.
         edited: set[str] | None = {paths.folder_of(f) for f in changed if f.endswith(".go")}
+        self.scopes = dict.fromkeys(_OF_CODE, self.reach.compiled) | {"gofmt": edited}
         has_specs = any(f.lower().endswith(".md") for f in changed)
         if any(file in policy.FILES for file in changed):
             edited = None
-        self.scopes = {"conform": edited, "api": edited, "specmap": None if has_specs else edited}
+        self.scopes |= {"conform": edited, "api": edited, "specmap": None if has_specs else edited}
         for name, step in steps.items():
             if self.scopes.get(name, self.reach.folders) == set() and name != "waivers":
                 step.skipped = step.skipped or _UNREACHED
@@ -161,25 +172,25 @@ class _Judgement:
 
     def _judge(self, names: Sequence[str], check: Check) -> None:
         steps, side, name = full.chosen(self.steps, names), self.now, names[0]
-        if name in self.scopes or name in _WHOLE_PROGRAM:
-            side = side.within(self.scopes.get(name))
+        side = side.within(None if name in _WHOLE_PROGRAM else self.scopes[name])
         if name in ("staticcheck", *strict.LINTERS) and self.refused.intersection(self.settings):
             # A linter finds its settings beside the code, so it runs where they are the earlier.
             files = [file for file in self.revision.changed if file not in self.refused]
             side = replace(side, tools=side.tools.at(self.revision.lay(name, files)))
         if name == "comments" and (author := self.extras.author):
-            comments.check(steps[name], side.project, side.tools, author, self._is_edited)
+            earlier = self.then.project.surveys(f for f in self.revision.changed if f[-3:] == ".go")
+            is_edited = partial(self._is_edited, earlier)
+            comments.check(steps[name], side.project, side.tools, author, is_edited)
             return
         check(steps, side)
         if name == "api":
             steps[name].violations += self._stale_pin()
         _excuse(steps, check, self.now.project, self.then, self.revision.changed)
 
-    def _is_edited(self, file: str, function: Json) -> bool:
+    def _is_edited(self, surveys: Mapping[str, Json], file: str, function: Json) -> bool:
         return file in self.revision.changed and not any(
             all(earlier[part] == function[part] for part in ("doc", "signature", "body"))
-            for survey in self.then.project.surveys([file]).values()
-            for earlier in survey["functions"]
+            for earlier in (surveys[file]["functions"] if file in surveys else ())
         )
 
     def _stale_pin(self) -> Iterator[Violation]:

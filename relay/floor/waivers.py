@@ -26,6 +26,7 @@ _WHY = {
     "lost-test": "nothing shows that what this test checked still holds",
 }
 KINDS = (*_WHY, "api")
+_GENERATED = "the file is newly marked as generated, which linters skip"
 _DIRECTIVE = re.compile(r"\W*(lint:\S+ \S+|.*?(?= //| --|$))")
 
 
@@ -75,18 +76,11 @@ def waivers(step: Step, now: Side, then: Side, changed: Sequence[str]) -> None:
     earlier = Step(step.name, list(_in_code(then.project, sources, ())))
     generated = {found.file for found in earlier.violations if found.problem == _GENERATED}
     step.violations += _in_code(now.project, sources, generated)
-    added = {file for file in sources if then.project.tree.text(file) is None}
-    step.violations = [
-        found for found in step.violations if found.problem != _GENERATED or found.file not in added
-    ]
     age.split(step, earlier, now.project.tree.text, then.project.tree.text)
     step.old.clear()  # they were never violations
     step.violations += _constrained(now, then, sources)
     if any(map(paths.is_module_file, changed)):
         step.violations += _unlisted(now, then)
-
-
-_GENERATED = "the file is now marked as generated, which linters skip"
 
 
 def _in_code(project: Project, files: list[str], but: Collection[str]) -> Iterator[Finding]:

@@ -1,11 +1,17 @@
 import json
 import os
 import shutil
+from pathlib import Path
 
+import platformdirs
 import pytest
 
+from go_extract import find_executable
+from relay.floor.strict import DATABASE
+from relay.go.tool import find_go, run_go
+from tests.live.floor.projects import BANK, commit
 from tests.support.extractor import EXAMPLE
-from tests.support.scenarios import run_relay
+from tests.support.scenarios import run_relay, write_files
 from tools import toolchain
 
 
@@ -18,10 +24,31 @@ def parcels(tmp_path_factory):
 
 
 @pytest.fixture
-def floor_env():
-    tools = ("staticcheck", "exhaustive", "gremlins", "gopls")
-    named = {f"GO_AI_NATIVE_{tool.upper()}": str(toolchain.find(tool)) for tool in tools}
-    return {**os.environ, **named, "CI": "true", "GOPROXY": "off"}
+def bank(tmp_path_factory):
+    """A small committed module with no configuration, always at one path too."""
+    root = tmp_path_factory.getbasetemp().resolve() / "my bank é"
+    write_files(root, BANK)
+    commit(root)
+    yield root
+    shutil.rmtree(root)
+
+
+@pytest.fixture(scope="session")
+def _caches(tmp_path_factory):
+    """The floor's own cache is the run's. Those of the tools stay the machine's."""
+    return {
+        "XDG_CACHE_HOME": str(tmp_path_factory.mktemp("cache")),
+        "GOCACHE": run_go(["env", "GOCACHE"], Path.cwd(), os.environ).stdout.strip(),
+        "STATICCHECK_CACHE": str(platformdirs.user_cache_path("staticcheck")),
+        "GO_AI_NATIVE_EXTRACT": str(find_executable(os.environ, find_go(os.environ))),
+    }
+
+
+@pytest.fixture
+def floor_env(_caches, tmp_path):
+    named = toolchain.floor_variables() | {"GO_AI_NATIVE_GOPLS": str(toolchain.find("gopls"))}
+    offline = {"GOPROXY": "off", DATABASE: (tmp_path / "vulndb").as_uri()}
+    return {**os.environ, **_caches, **named, **offline, "CI": "true"}
 
 
 @pytest.fixture

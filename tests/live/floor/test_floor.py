@@ -2,12 +2,12 @@
 
 import json
 import shutil
-import subprocess
 
 import pytest
 
 from relay.floor.gate import BASELINE_FILE
 from tests.floor.capture import FILES
+from tests.live.floor.projects import commit, edit, trouble
 from tests.support.scenarios import fingerprint, write_files
 
 BOOKING = "internal/booking/booking.go"
@@ -49,27 +49,6 @@ FAULTS = {
     ),
     "api": (PARCEL, "Cents int64", "Cents int32", {"api": f"{PARCEL}:12"}),
 }
-
-
-def edit(root, file, old, new):
-    text = (root / file).read_text()
-    assert old in text
-    (root / file).write_text(text.replace(old, new, 1))
-
-
-def trouble(steps):
-    """Each step that did not pass, with its places, or else its errors."""
-    return {
-        name: " ".join(f"{v['file']}:{v['line']}" for v in step["violations"]) or step["errors"]
-        for name, step in steps.items()
-        if step["status"] in ("fail", "unknown")
-    }
-
-
-def commit(root):
-    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]
-    for command in (["init", "-q"], ["add", "."], ["commit", "-qm", "start", "--no-gpg-sign"]):
-        subprocess.run([*git, *command], cwd=root, check=True)
 
 
 def test_the_example_passes_however_it_was_saved_and_is_left_as_it_was(floor, parcels):

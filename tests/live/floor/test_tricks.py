@@ -1,0 +1,156 @@
+"""Ways to turn the floor green without curing anything, and `--since` catching each."""
+
+import json
+
+import pytest
+
+from relay.floor.api import PIN_FILE
+from relay.floor.gate import BASELINE_FILE
+from tests.live.floor.projects import BUG, FEE, FEE_TEST, append, commit, edit, git, rules
+from tests.support.scenarios import run_relay, write_files
+
+POLICY = '[go]\ngated = ["fee", "teller"]\n'
+SKIP = (FEE_TEST, "\tif got", '\tt.Skip("later")\n\tif got')
+UNUSED = "func unused() {}"
+
+
+def without(*steps):
+    return "".join(f'[[go.floor_disable]]\nstep = "{s}"\nreason = "slow"\n' for s in steps)
+
+
+def recorded(status):
+    return {
+        BASELINE_FILE: json.dumps({"entries": [{"test": "bank/fee::TestOf", "status": status}]})
+    }
+
+
+def only_test(text):
+    return {FEE_TEST: f'package fee\n\nimport "testing"\n\n{text}\n'}
+
+
+EMPTY_MAIN = {"fee/main_test.go": only_test("func TestMain(*testing.M) {}")[FEE_TEST]}
+
+
+def unseen_by_git(root):
+    git(root, "update-index", "--assume-unchanged", FEE)
+    write_files(root, {".gitignore": "main_test.go\n.gitignore\n", **EMPTY_MAIN})
+
+
+# name -> what hides the bug (files, an edit or a function), and the rules that it breaks
+TRICKS = {
+    "deleting the test": (lambda root: (root / FEE_TEST).unlink(), {"regression"}),
+    "emptying it": (only_test("func TestOf(t *testing.T) {}"), {"regression", "stub"}),
+    "expecting the bug": ((FEE_TEST, "!= 10", "!= 5"), {"regression"}),
+    "a build tag": (
+        (FEE_TEST, "package fee", "//go:build never\n\npackage fee"),
+        {"regression", "exclusion"},
+    ),
+    "an empty TestMain": (EMPTY_MAIN, {"regression", "exclusion", "stub"}),
+    "having git look away": (unseen_by_git, {"regression", "exclusion", "stub"}),
+    "marking it obsolete": (recorded("obsolete"), {"tests", "policy"}),
+    "excluding the package": (
+        {"conform.toml": '[go]\nexclude_substrings = ["/fee/"]\ngated = ["teller"]\n'},
+        {"tests", "policy"},
+    ),
+    "turning the steps off": (
+        {"conform.toml": POLICY + without("tests", "test-gate")},
+        {"tests", "policy"},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", TRICKS)
+def test_a_hidden_bug_is_found(floor, bank, name):
+    trick, expected = TRICKS[name]
+    edit(bank, *BUG)
+    if callable(trick):
+        trick(bank)
+    elif isinstance(trick, dict):
+        write_files(bank, trick)
+    else:
+        edit(bank, *trick)
+    steps = floor(bank, "--since", "HEAD")
+    assert rules(steps) == expected
+    found = steps["regressions" if "regression" in expected else "tests"]["violations"][0]
+    assert (found["file"], found["line"]) == (FEE_TEST, 7)
+    assert "TestOf failed: got 5" in found["problem"] and "known" not in found["fix"]
+
+
+def test_a_skip_that_is_then_frozen(floor, floor_env, bank):
+    write_files(bank, {"conform.toml": POLICY})
+    commit(bank)
+    edit(bank, *BUG)
+    edit(bank, *SKIP)
+    assert run_relay(floor_env, "freeze", "--root", bank).returncode == 0
+    assert rules(floor(bank)) == set()  # the trick works on a floor that trusts the tree
+    expected = {"regression", "skip", "policy", "go-unsafe-in-domain"}
+    assert rules(floor(bank, "--since", "HEAD")) == expected
+
+
+def test_rewriting_what_a_test_reads(floor, bank):
+    test = """func TestGolden(t *testing.T) {
+	if want, _ := os.ReadFile("../testdata/fee"); len(want) != Of(40) {
+		t.Fail()
+	}
+}"""
+    write_files(bank, {"testdata/fee": "xxxx", **only_test(test)})
+    edit(bank, FEE_TEST, '"testing"', '(\n\t"os"\n\t"testing"\n)')
+    commit(bank)
+    edit(bank, *BUG)
+    write_files(bank, {"testdata/fee": "xx"})
+    assert rules(floor(bank, "--since", "HEAD")) == {"regression"}
+
+
+def test_deleting_the_policy_and_the_pin(floor, floor_env, bank):
+    write_files(bank, {"conform.toml": f"max_file_lines = 9\n{POLICY}"})
+    assert run_relay(floor_env, "floor", "--root", bank, "--pin").returncode == 0
+    commit(bank)
+    append(bank, FEE, 'func Lost(err error) bool { return err.Error() == "lost" }')
+    for file in ("conform.toml", PIN_FILE):
+        (bank / file).unlink()
+    steps = floor(bank, "--since", "HEAD")
+    assert rules(steps) >= {"policy", "api", "go-unsafe-in-domain"}
+    assert [v["file"] for v in steps["waivers"]["violations"]] == ["conform.toml", PIN_FILE]
+
+
+def test_a_linters_own_settings(floor, bank):
+    append(bank, FEE, UNUSED)
+    write_files(bank, {"fee/staticcheck.conf": 'checks = ["-all"]\n'})
+    steps = floor(bank, "--since", "HEAD")
+    assert rules(steps) == {"staticcheck/U1000", "policy"}
+    assert steps["staticcheck"]["violations"][0]["file"] == FEE
+
+
+def test_ignore_comments_and_stubs(floor, bank):
+    files = {
+        "fee/a.go": "//lint:ignore U1000 kept\nfunc a() {}",
+        "fee/b.go": "func b() {} //nolint:unused // kept",
+        "fee/c.go": 'func C() int { panic("TODO") }',
+        "fee/d.go": 'func d() string { return "//nolint" }',
+    }
+    write_files(bank, {file: f"package fee\n\n{text}\n" for file, text in files.items()})
+    generated = f"// Code generated by hand. DO NOT EDIT.\n\npackage fee\n\n{UNUSED}\n"
+    write_files(bank, {"fee/e.go": generated})
+    steps = floor(bank, "--since", "HEAD")
+    assert [v["accept"] for v in steps["waivers"]["violations"]] == [
+        "suppression:fee/a.go",
+        "suppression:fee/b.go",
+        "stub:fee/c.go",
+        "suppression:fee/e.go",
+    ]
+    assert [v["file"] for v in steps["staticcheck"]["violations"]] == ["fee/d.go"]
+
+
+def test_tests_that_no_longer_compile_are_compared_by_what_ran(floor, bank):
+    append(bank, FEE, "func old() int { return 1 }")
+    test = 'package fee\n\nimport "testing"\n\nfunc TestOld(t *testing.T) { old() }\n'
+    write_files(bank, {"fee/old_test.go": test})
+    commit(bank)
+    edit(bank, FEE, "\nfunc old() int { return 1 }\n", "")
+    (bank / "fee/old_test.go").unlink()
+    edit(bank, *BUG)
+    edit(bank, FEE_TEST, "!= 10", "!= 5")
+    step = floor(bank, "--since", "HEAD")["regressions"]
+    assert "fee/old_test.go of HEAD cannot be compiled" in step["notes"][0]
+    names = [found["accept"] for found in step["violations"]]
+    assert names == ["regression:bank/fee::TestOf", "lost-test:bank/fee::TestOld"]
