@@ -1,10 +1,14 @@
 """What must stay quick to import."""
 
+import json
 import subprocess
 import sys
 
 import pytest
 
+import replay
+from replay._format.placeholders import Placeholders
+from replay.framing import encode_frame
 from tests.replay import stories
 
 
@@ -29,16 +33,17 @@ def test_a_module_loads_nothing_slow(module, slow):
 
 
 @pytest.mark.parametrize("flags", [[], ["--stdio"], ["--root", "ROOT"]])
-def test_a_plain_serve_plays_a_session_with_only_what_it_needs(connect, root, flags):
-    def imports(stderr):
-        return {line.split("|")[-1].strip() for line in stderr.splitlines()}
+def test_a_plain_serve_answers_with_only_what_it_needs(root, flags):
+    def run(*words, stdin=b""):
+        command = [sys.executable, "-X", "importtime", *words]
+        done = subprocess.run(command, input=stdin, capture_output=True, check=True)
+        lines = done.stderr.decode().splitlines()
+        return done.stdout, {line.split("|")[-1].strip() for line in lines}
 
-    flags = [root if flag == "ROOT" else flag for flag in flags]
-    python = [sys.executable, "-X", "importtime"]
-    editor = connect(*python, *stories.REPLAY[1:], "serve", stories.sample("tour"), *flags)
-    editor.initialize()
-    bare = subprocess.run([*python, "-c", "import runpy"], capture_output=True, text=True)
-    loaded = imports(editor.finish()[1]) - imports(bare.stderr)
+    tour, flags = stories.sample("tour"), [root if flag == "ROOT" else flag for flag in flags]
+    initialize = Placeholders(str(root), {}).reveal(replay.read_transcript(tour).entries[0].body)
+    request = encode_frame(json.dumps(initialize).encode())
+    answer, loaded = run("-m", "replay", "serve", tour, *flags, stdin=request)
     slow = {"click", "difflib", "hashlib", "pathlib", "subprocess", "typing", "urllib.parse"}
-    assert "replay._play.player" in loaded
-    assert loaded & slow == set()
+    assert b'"capabilities"' in answer and "replay._play.player" in loaded
+    assert (loaded - run("-c", "import runpy")[1]) & slow == set()
