@@ -13,7 +13,7 @@ from relay.floor.results import Step, Violation
 # file -> its text
 Read = Callable[[str], str | None]
 
-_POSITIONS = re.compile(r":\d+|\d+-\d+")
+_POSITIONS = re.compile(r":?\d+-\d+|:\d+")
 _DECLARATION = re.compile(r"(?:func(?: \([^)]*\))?|type|var|const) \w*")
 
 

@@ -96,6 +96,16 @@ def test_a_violation_stays_old_through_an_edit_and_pays_for_no_other(now, new):
     assert split(now, {"a.go": function("A", "bad(1)")}) == new
 
 
+@pytest.mark.parametrize("said", ["{}-{} lines are duplicate of `a.go:{}-{}`", "see a.go:{}:{}"])
+def test_the_lines_that_a_message_names_may_move(said):
+    now, then = (
+        Step("lint", [Finding("lint", "a.go", 1, said.format(*range(n, n + 4)), "why", "fix")])
+        for n in (10, 20)
+    )
+    age.split(now, then, {}.get, {}.get)
+    assert (now.violations, len(now.old)) == ([], 1)
+
+
 _BODIES = st.lists(st.sampled_from(["bad(1)", "bad(2)", "good()"]), max_size=4)
 _FILES = st.dictionaries(
     st.sampled_from(["a.go", "b.go"]),
