@@ -6,19 +6,18 @@ import random
 import re
 import tempfile
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from relay.base.errors import RelayError
 from relay.base.schema import Json
+from relay.bench import commits
+from relay.bench.commits import Commit, Hunk
 from relay.bench.scratch import Scratch
 from relay.bench.truth import Toolchain
 from relay.go import constraints, tool
 
 # What is put into a hunk, as a line of its own.
 SEEDS = {"syntax": "var _ = )\n", "type": 'var _ int = "seeded"\n'}
-_HEADER = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 _PLACES_TRIED = 20
 
 
@@ -33,13 +32,6 @@ class Heard(NamedTuple):
 Hook = Callable[[Json], Heard]
 
 
-@dataclass(frozen=True)
-class Hunk:
-    file: str
-    old: range  # lines, from 0
-    lines: tuple[str, ...] | None  # None deletes the file
-
-
 def run(
     root: Path,
     env: Mapping[str, str],
@@ -48,29 +40,21 @@ def run(
     hook_in: Callable[[Path], contextlib.AbstractContextManager[Hook]],
 ) -> Iterator[Json]:
     """An entry for each of the last commits that change Go files, oldest first."""
-    top = _git(root, env, "rev-parse", "--show-toplevel").strip()
-    listing = ["rev-list", "--min-parents=1", "--no-merges", "--full-history", f"-n{count}"]
-    commits = _git(root, env, *listing, "HEAD", "--", "*.go").split()
-    if not commits:
-        raise RelayError("protocol", f"no commit changes a Go file in {root}; fetch its history")
-    with tempfile.TemporaryDirectory(prefix="relay-bench-") as temporary:
-        copy = Path(temporary).resolve() / Path(top).name
-        _git(root, env, "clone", "-q", "--shared", "-c", "core.autocrlf=false", top, str(copy))
-        scratch = Scratch(copy / root.relative_to(top), env)
-        with hook_in(scratch.root) as hook:
-            for commit in reversed(commits):
-                yield _Replay(scratch, hook, commit, random.Random(f"{seed} {commit}")).entry()
+    names = commits.latest(root, env, count)
+    with commits.copy_of(root, env) as scratch, hook_in(scratch.root) as hook:
+        for name in names:
+            chance = random.Random(f"{seed} {name}")
+            yield _Replay(scratch, hook, Commit(scratch, name), chance).entry()
 
 
 class _Replay:
-    def __init__(self, scratch: Scratch, hook: Hook, commit: str, chance: random.Random) -> None:
+    def __init__(self, scratch: Scratch, hook: Hook, commit: Commit, chance: random.Random) -> None:
         self._scratch, self._hook, self._commit, self._chance = scratch, hook, commit, chance
         self._sessions, self._session = itertools.count(), ""
-        self._old: dict[str, str | None] = {}
-        self._hunks = list(self._read_hunks())
+        self._old, self._hunks, self._text = commit.old, commit.hunks, commit.text
 
     def entry(self) -> Json:
-        entry: Json = {"commit": self._commit, "hunks": len(self._hunks)}
+        entry: Json = {"commit": self._commit.name, "hunks": len(self._hunks)}
         entry |= self._whole()
         # A commit is taken for good, unless the hook objects and the compiler agrees.
         if not self._hunks or (entry["blocked"] and self._go_refuses()):
@@ -103,7 +87,7 @@ class _Replay:
         # Errors that the turn began with are not to block it.
         inherited = refused and not blocked
         if inherited:
-            self._check_out(f"{self._commit}^")
+            self._commit.check_out_parent()
             inherited = self._go_refuses()
         return {"hunk": index + 1, "blocked": blocked, "refused": refused, "inherited": inherited}
 
@@ -133,11 +117,10 @@ class _Replay:
 
     def _begin(self) -> Heard:
         """Start a session on the parent. A shell command then writes all but the Go files."""
-        self._check_out(f"{self._commit}^")
-        self._session = f"{self._commit} {next(self._sessions)}"
+        self._commit.check_out_parent()
+        self._session = f"{self._commit.name} {next(self._sessions)}"
         self._send("SessionStart")
-        self._git("restore", f"--source={self._commit}", "--", ".", ":(exclude)*.go")
-        self._download()
+        self._commit.write_other_files()
         return self._send("PostToolUse")
 
     def _write(self, hunks: Sequence[Hunk], files: Collection[str]) -> Heard:
@@ -147,38 +130,6 @@ class _Replay:
     def _send(self, name: str) -> Heard:
         event = {"hook_event_name": name, "session_id": self._session}
         return self._hook(event | {"cwd": str(self._scratch.root)})
-
-    def _text(self, file: str, hunks: Sequence[Hunk]) -> str | None:
-        own = [hunk for hunk in hunks if hunk.file == file]
-        lines = _lines(self._old[file] or "")
-        for hunk in reversed(own):
-            if hunk.lines is None:
-                return None
-            lines[hunk.old.start : hunk.old.stop] = hunk.lines
-        return "".join(lines) if own else self._old[file]
-
-    def _read_hunks(self) -> Iterator[Hunk]:
-        diff = ["diff", "--no-renames", "--no-ext-diff", "--no-color", "--relative", "-U3"]
-        diff += [f"{self._commit}^", self._commit]
-        listed = self._git(*diff[:4], "--relative", "-z", "--name-status", *diff[-2:], "--", "*.go")
-        for status, file in re.findall(r"(\w)\0([^\0]+)\0", listed):
-            old = None if status == "A" else self._git("show", f"{self._commit}^:./{file}")
-            self._old[file] = old
-            if status == "D":
-                yield Hunk(file, range(0), None)
-                continue
-            new = _lines(self._git("show", f"{self._commit}:./{file}"))
-            for header in _HEADER.findall(self._git(*diff, "--", f":(literal){file}")):
-                before, after = _span(*header[:2]), _span(*header[2:])
-                yield Hunk(file, before, tuple(new[after.start : after.stop]))
-
-    def _check_out(self, commit: str) -> None:
-        self._git("checkout", "-q", "--force", "--detach", commit)
-        self._git("clean", "-qfd")
-        self._download()
-
-    def _download(self) -> None:
-        tool.run_go(["mod", "download"], self._scratch.root, self._scratch.env)
 
     def _go_refuses(self, packages: str = "./...") -> bool:
         """The compiler's word on packages and their tests, without the time to link or optimise."""
@@ -191,9 +142,6 @@ class _Replay:
         with tempfile.TemporaryDirectory() as folder:
             Scratch(Path(folder), env).write({"a.go": text})
             return not tool.run([str(gofmt), "-l", "a.go"], Path(folder), env).returncode
-
-    def _git(self, *args: str) -> str:
-        return _git(self._scratch.root, self._scratch.env, *args)
 
 
 def totals(entries: Sequence[Json]) -> Json:
@@ -232,24 +180,3 @@ SUMMARY = """\
 {left_out} with a hunk left out, of which go refuses {refused}: \
 {missed} missed, {wrongly_blocked} wrongly blocked
 {told} of {seeded} seeded errors reported at their event"""
-
-
-def _git(folder: Path, env: Mapping[str, str], *args: str) -> str:
-    try:
-        done = tool.run(["git", *args], folder, env)
-    except OSError as error:
-        raise RelayError("protocol", f"git cannot be run ({error.strerror}); install it") from None
-    if done.returncode:
-        said = done.stderr.strip()[-300:]
-        raise RelayError("protocol", f"git {args[0]}: {said}; --history needs a git checkout")
-    return done.stdout
-
-
-def _lines(text: str) -> list[str]:
-    return re.findall(r"[^\n]*\n|[^\n]+", text)
-
-
-def _span(first: str, length: str) -> range:
-    """git names an empty span by the line before it."""
-    start = int(first) - (length != "0")
-    return range(start, start + int(length or 1))

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from relay.base.model import Overlays
+from relay.bench.session.chains import ADDITIONS, CHAINS
 from relay.go.paths import folder_of, is_in
 
 CONSTRAINTS = ("extra", "extra", "windows")
@@ -40,6 +41,8 @@ class Editor:
         self._offers: list[Offer] = []
         # What recent changes declared or called: a stale picture shows there.
         self._lately: deque[Offer] = deque(maxlen=8)
+        # For each recent chain: the text that it needs, and the text that breaks it.
+        self._breaks: deque[tuple[str, str]] = deque(maxlen=4)
 
     def look(self, pins: Mapping[str, str]) -> None:
         old, self.texts = self.texts, {}
@@ -67,9 +70,11 @@ class Editor:
             self._add_line_directive: 1,
             self._delete: 1,
             self._constrain: 1,
+            self._declare: 2,
         }
         if not harmless:
             kinds |= {self._mistype: 3, self._rename: 8, self._recall: 3, self._delete: 3}
+            kinds |= {self._break_a_chain: 12}
         return self.chance.choices(list(kinds), list(kinds.values()))[0]()
 
     def new_package(self, parent: str | None = None) -> dict[str, str]:
@@ -78,6 +83,41 @@ class Editor:
             parent = self.chance.choice([*["", "", "", "lib/", "deep/"] * 2, "_", "testdata/"])
         file = f"{parent}{name}/{name}.go"
         return {file: self.source(file, name)}
+
+    def chain(self) -> Overlays:
+        """Its last piece is often a package of its own, which nothing imports."""
+        chain, number = self.chance.choice(CHAINS), str(next(self.numbers))
+        texts, edit, offer = {file: self.texts[file] for file in self.files}, {}, None
+        for piece in chain[:3]:
+            files = [f for f, text in texts.items() if not offer or _may_call(f, text, offer)]
+            if piece is not chain.uses:
+                files = [file for file in files if any(_offers(file, texts[file]))]
+            if not files or (piece is chain.uses and self.odds(0.5)):
+                texts |= (new := self.new_package(""))
+                files = list(new)
+            text, prefix = texts[file := self.chance.choice(files)], ""
+            if offer:
+                name = "." if chain.is_dotted and piece is chain.passes_on else "j"
+                text, prefix = self._importing(file, text, offer.folder, name)
+            elif chain.imports:
+                text = _with_import(text, f"s{number}", chain.imports)
+            code = piece.replace("#", number).replace("$", prefix)
+            edit[file] = texts[file] = f"{text}\n{code}\n"
+            offer = Offer(folder_of(file), _rank(text), "")
+        self._breaks.append((chain.old.replace("#", number), chain.new.replace("#", number)))
+        return edit
+
+    def _break_a_chain(self) -> Overlays:
+        pairs = [(file, old, new) for old, new in self._breaks for file in self.files]
+        found = [(file, old, new) for file, old, new in pairs if old in self.texts[file]]
+        if not found:
+            return self._rename()
+        file, old, new = self.chance.choice(found)
+        return {file: self.texts[file].replace(old, new, 1)}
+
+    def _declare(self) -> Overlays:
+        file, code = self.any_file(), self.chance.choice(ADDITIONS)
+        return {file: f"{self.texts[file]}\n{code.replace('#', str(next(self.numbers)))}\n"}
 
     def source(self, file: str, package: str) -> str:
         text = f"package {package}\n\nfunc F{next(self.numbers)}() int {{ return 1 }}\n"
@@ -115,11 +155,15 @@ class Editor:
         return {file: self._calling(file, self.texts[file], self.chance.choice(self._offers))}
 
     def _calling(self, file: str, text: str, offer: Offer) -> str:
-        number, prefix = next(self.numbers), ""
-        if offer.folder != folder_of(file) or re.search(r"package \w+_test", text):
-            line, prefix = f'import i{number} "{import_path(offer.folder)}"', f"i{number}."
-            text = re.sub(r"package \w+\n", rf"\g<0>\n{line}\n", text, count=1)
-        return f"{text}\nfunc F{number}() int {{ return 1 + {prefix}{offer.name}() }}\n"
+        text, prefix = self._importing(file, text, offer.folder, "i")
+        return f"{text}\nfunc F{next(self.numbers)}() int {{ return 1 + {prefix}{offer.name}() }}\n"
+
+    def _importing(self, file: str, text: str, folder: str, name: str) -> tuple[str, str]:
+        """The text with the import that it needs, if any, and what qualifies a name from there."""
+        if folder == folder_of(file) and not re.search(r"package \w+_test", text):
+            return text, ""
+        name += "" if name == "." else str(next(self.numbers))
+        return _with_import(text, name, import_path(folder)), "" if name == "." else f"{name}."
 
     def _replace(self, pattern: str, new: str) -> Overlays:
         file = self.any_file()
@@ -166,6 +210,10 @@ class Editor:
         if file in tagged:
             return {file: self.texts[file].partition("\n\n")[2]}
         return {file: f"//go:build {self.chance.choice(CONSTRAINTS)}\n\n{self.texts[file]}"}
+
+
+def _with_import(text: str, name: str, path: str) -> str:
+    return re.sub(r"package \w+\n", rf'\g<0>\nimport {name} "{path}"\n', text, count=1)
 
 
 def _rank(text: str) -> int:

@@ -33,13 +33,24 @@ class Referee:
         if not any(now.values()):
             stale = any("errors before" in skip["reason"] for skip in answer["skipped"])
             if not (stale or answer["verdict"] == "fail"):
-                return "agree"
+                return "false_clean" if self._breaks_tagged(before, after) else "agree"
             return "agree" if any(self._errors_aside(after)) else "false_alarm"
         then = self.errors(before)
         own = any(self._copy / m / e.file == self._copy / file for m in now for e in now[m])
         if own or any(errors and not then.get(module) for module, errors in now.items()):
             return "false_clean" if answer["verdict"] == "pass" else "agree"
         return "open"
+
+    def _breaks_tagged(self, before: Overlays, after: Overlays) -> bool:
+        """Whether a change to a file under a tag breaks the build with that tag."""
+
+        def is_broken(texts: Overlays) -> bool:
+            self._write(texts)
+            return any(self._vet(m, "./...", {"GOFLAGS": "-tags=extra"}) for m in self._modules())
+
+        written = (text or "" for file, text in after.items() if text != before.get(file))
+        is_tagged = any(text.startswith("//go:build extra") for text in written)
+        return is_tagged and is_broken(after) and not is_broken(before)
 
     def _errors_aside(self, texts: Overlays) -> Iterator[Problem]:
         """The relay also checks a file that `./...` leaves out, in a build that has it."""
@@ -78,7 +89,7 @@ class Referee:
         inputs = self._copy.parent if module == "." or in_work else self._copy / module
         key = hash((module, pattern, *build.items(), *_contents(inputs)))
         if key not in self._known:
-            env = {**self._env, **build, "GOWORK": "auto" if in_work else "off"}
+            env = {**self._env, **build, "GOGC": "off", "GOWORK": "auto" if in_work else "off"}
             errors = Toolchain(Scratch(self._copy / module, env)).judge([], [pattern]).errors
             empty = re.compile("no packages to vet|build constraints exclude all Go files")
             self._known[key] = tuple(e for e in errors if e.file or not empty.match(e.message))

@@ -91,7 +91,8 @@ class World:
 
     def _disturbance(self) -> str:
         kinds = {
-            self._edit: 16,
+            self._edit: 14,
+            lambda: _put(self._editor.chain()): 8,
             self._move: 3,
             self._checkout: 3,
             self._stash: 2,
