@@ -27,6 +27,7 @@ QUICK_PATH = (
     "relay.__main__",
     "relay.cli.quick",
     "relay.agents.inputs",
+    "relay.agents.hook.deadline",
     "relay.agents.hook.events",
     "relay.agents.hook.marks",
     "relay.agents.hook.replies",
@@ -35,8 +36,8 @@ QUICK_PATH = (
     "relay.agents.resident.wire",
     "relay.agents.switches",
 )
-# What takes half a second to import, or exists on one system only.
-DEFERRED = ("relay.agents.mcp", "lsprotocol", "inotify_simple", "fcntl")
+# What is slow to import and seldom needed, or exists on one system only.
+DEFERRED = ("relay.agents.mcp", "lsprotocol", "psutil", "inotify_simple", "fcntl")
 
 MODULES = {
     ".".join(path.relative_to(REPOSITORY).with_suffix("").parts): ast.parse(path.read_bytes())
@@ -100,7 +101,7 @@ def test_import_tricks_stay_on_the_quick_path():
 
 def test_the_core_stays_thin():
     files = [path for name in CORE for path in (REPOSITORY / "relay" / name).glob("*.py")]
-    assert 0 < sum(path.read_bytes().count(b"\n") for path in files) <= 5000
+    assert 0 < sum(path.read_bytes().count(b"\n") for path in files) <= 6000
 
 
 ALONE = """

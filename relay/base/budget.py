@@ -49,6 +49,8 @@ class Budget:
     cancel: Cancel
     # The caller's own work, to be done while it would otherwise wait. Called before every wait.
     meanwhile: Callable[[], object] = lambda: None
+    # The budget of the whole, where this one is for a step.
+    outer: "Budget | None" = None
 
     @classmethod
     def start(cls, setting: str, seconds: float, cancel: Cancel | None = None) -> "Budget":
@@ -56,8 +58,9 @@ class Budget:
 
     def within(self, setting: str, seconds: float) -> "Budget":
         """A budget for one step, which never outlasts this one."""
-        step = replace(self, setting=setting, seconds=seconds, ends=time.monotonic() + seconds)
-        return step if step.ends < self.ends else self
+        ends = time.monotonic() + seconds
+        step = replace(self, setting=setting, seconds=seconds, ends=ends, outer=self)
+        return step if ends < self.ends else self
 
     def left(self) -> float:
         return max(0.0, self.ends - time.monotonic())

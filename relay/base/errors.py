@@ -20,6 +20,10 @@ class RelayError(Exception):
         return {"kind": self.kind, "detail": self.detail}
 
 
+class BusyError(RelayError):
+    """A timeout of a gopls that is still at work."""
+
+
 class CancelledError(Exception):
     """The caller gave up on a request before it was answered."""
 

@@ -17,6 +17,8 @@ class Settings:
     tags: tuple[str, ...]
     push_only: bool
     stat_only: bool
+    # For all resident relays together; 0 leaves that to the size of the machine.
+    memory_mb: int
 
     @classmethod
     def read(cls, env: Mapping[str, str]) -> "Settings":
@@ -25,6 +27,7 @@ class Settings:
             tags=split_tags(env.get("GO_AI_NATIVE_TAGS", "")),
             push_only=_choice(env, "GO_AI_NATIVE_CHANNEL", "pull", "push") == "push",
             stat_only=_choice(env, "GO_AI_NATIVE_WATCH", "events", "stat") == "stat",
+            memory_mb=_megabytes(env, "GO_AI_NATIVE_MEMORY"),
         )
 
     def budget(self, name: str, cancel: Cancel | None = None) -> Budget:
@@ -57,6 +60,13 @@ def _seconds(env: Mapping[str, str], budget: str) -> float:
             "protocol", f"{_variable(budget)} is {text!r}; set it to seconds, from 0.001 to 86400"
         )
     return seconds
+
+
+def _megabytes(env: Mapping[str, str], variable: str) -> int:
+    text = env.get(variable, "").strip()
+    if not (found := re.fullmatch(r"(?ai)(\d{1,9}) ?(?:([MG])i?B?)?", text or "0")):
+        raise RelayError("protocol", f"{variable} is {text!r}; set it to a size like 800MB or 4GB")
+    return int(found[1]) << (10 if found[2] in ("g", "G") else 0)
 
 
 def _choice(env: Mapping[str, str], variable: str, *choices: str) -> str:

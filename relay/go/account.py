@@ -65,7 +65,11 @@ class Graph:
     """The local packages of one build."""
 
     def __init__(self, account: Account, build: Build) -> None:
+        self.build = build
         self.files: dict[str, dict[str, Head]] = {}
+        # The paths that it imports from other modules.
+        self.foreign: set[str] = set()
+        self._importers: dict[str, dict[str, bool]] = defaultdict(dict)
         # Each local import path that is used, with its folder, whether or not a package is there.
         self.places: dict[str, str] = {}
         self._uses: dict[str, set[str]] = defaultdict(set)
@@ -87,6 +91,9 @@ class Graph:
                         if place := account.layout.folder_for(path, build):
                             self.places[path] = place
                             (self._test_uses if is_test else self._uses)[folder].add(place)
+                            self._importers[place][file] = path in head.dotted
+                        elif "." in path.partition("/")[0]:
+                            self.foreign.add(path)
             return self._uses[folder] | self._test_uses[folder]
 
         _closure(self.listed, visit)
@@ -114,6 +121,10 @@ class Graph:
                 users[folder].add(user)
         found = _closure(folders, users.__getitem__)
         return found | {user for user, used in self._test_uses.items() if used & found}
+
+    def importers(self, folder: str) -> dict[str, bool]:
+        """The files that import a package, and whether each does with a dot."""
+        return self._importers[folder]
 
     def paths_of(self, folders: set[str]) -> tuple[str, ...]:
         return tuple(sorted(path for path, folder in self.places.items() if folder in folders))

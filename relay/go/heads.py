@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from relay.go.constraints import Target, constraint, is_ignored_name, satisfied, solve
-from relay.go.outline import head, imports_of, package_of
+from relay.go.outline import dot_imports_of, head, imports_of, package_of
 
 _EMBED = re.compile(r"(?m)^[ \t]*//go:embed[ \t](.*)")
 _C_NAME = re.compile(r"(?:, *\w+ *:?= *)?\bC\.\w+\(?")
@@ -28,6 +28,8 @@ class Head(NamedTuple):
     # Each //go:embed pattern, and whether it matches.
     embeds: frozenset[tuple[str, bool]] = frozenset()
     has_line_directive: bool = False
+    # The imports whose names it uses with no qualifier.
+    dotted: frozenset[str] = frozenset()
 
 
 def read_head(path: Path, text: str, home: Target, *, listed: bool) -> Head:
@@ -47,6 +49,7 @@ def read_head(path: Path, text: str, home: Target, *, listed: bool) -> Head:
         checksum(repr((head(text), sorted({*_C_NAME.findall(text)})))) if cgo else 0,
         embeds(path.parent, text),
         without_line_directives(text) != text,
+        dot_imports_of(text),
     )
 
 

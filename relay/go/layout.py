@@ -120,6 +120,10 @@ class Layout:
             part in ("testdata", "vendor", "node_modules") or part[0] in "._" for part in parts
         )
 
+    def requirements(self) -> set[str]:
+        texts = (self._module_text(module) for build in self.builds for module in build.modules)
+        return {path for text in texts for path in modfile.requirements(text)}
+
     def outer_files(self) -> list[Path]:
         """The places above the root, or behind a link, where a go.mod or go.work has a say."""
         files = [p / n for p in self.paths.root.parents for n in ("go.mod", "go.work")]

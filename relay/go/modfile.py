@@ -18,6 +18,10 @@ def module_path(text: str) -> str:
     return next((words[0].text for verb, words in _directives(text) if verb == "module"), "")
 
 
+def requirements(text: str) -> list[str]:
+    return [words[0].text for verb, words in _directives(text) if verb == "require"]
+
+
 def ignored_folders(text: str) -> list[str]:
     return [words[0].text for verb, words in _directives(text) if verb == "ignore"]
 

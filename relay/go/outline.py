@@ -19,6 +19,7 @@ _HEAD = re.compile(
     rf"""(?:{_COMMENT}|{_LITERAL}|(?!(?:func|type|var|const)\b)\w++|[^\w"'`/]++)*+""", re.DOTALL
 )
 _QUOTED = re.compile(rf"{_COMMENT}|({_LITERAL})", re.DOTALL)
+_DOTTED = re.compile(rf"{_COMMENT}|{_LITERAL}|\.(?:\s++|{_COMMENT})*+({_LITERAL})", re.DOTALL)
 _PACKAGE = re.compile(rf"(?:\s++|{_COMMENT})*+package(?:\s++|{_COMMENT})++(\w+)", re.DOTALL)
 _NEVER_LAST = {"chan", "const", "func", "import", "interface", "map", "package", "struct"}
 _NEVER_LAST |= {"type", "var"}
@@ -95,6 +96,11 @@ def imports_of(text: str) -> frozenset[str]:
     return frozenset(quoted[1:-1] for quoted in _QUOTED.findall(head(text)) if quoted)
 
 
+def dot_imports_of(text: str) -> frozenset[str]:
+    found = _DOTTED.findall(head(text))
+    return frozenset(quoted[1:-1] for quoted in found if quoted)
+
+
 def package_of(text: str) -> str:
     """The name in the package clause; empty where the text does not start with one."""
     found = _PACKAGE.match(text)
@@ -107,6 +113,17 @@ def same_outside_bodies(old: str | None, new: str | None) -> bool:
         return False
     before, after = outline(old), outline(new)
     return before is not None and after is not None and before.skeleton == after.skeleton
+
+
+def tokens_of(line: str) -> list[str]:
+    """Of a line of a skeleton, those inside braces too, with `;` where a statement ends."""
+    tokens: list[str] = []
+    for comment, token in _TOKEN.findall(line):
+        if token != "\n" and "\n" not in comment:
+            tokens += [token] if token else []
+        elif tokens and _ends_statement(tokens[-1]):
+            tokens.append(";")
+    return tokens
 
 
 def _recall(piece: str, earlier: tuple[dict[str, Outline], ...]) -> Outline | None:

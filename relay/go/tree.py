@@ -25,8 +25,10 @@ class Tree:
     ) -> None:
         self.paths = Paths(root)
         self.home = home
-        self._env = env
+        self.env = env
         self._texts: dict[str, str | None] = {}
+        # What the files that the last poll found changed held before, where that is known.
+        self.former: dict[str, str | None] = {}
         # inode -> the time and the checksum of the last file that was seen there
         self._inodes: dict[int, tuple[int, int | None]] = {}
         self._watcher = Watcher(use_events=use_events)
@@ -39,6 +41,8 @@ class Tree:
     def poll(self) -> dict[str, Happened]:
         """Catch up with the disk, and say what changed."""
         changes = {self.paths.name(p): what for p, what in sorted(self._watcher.poll().items())}
+        self.former = {file: None for file, what in changes.items() if what is Happened.CREATED}
+        self.former |= {file: self._sources.pop(file) for file in changes if file in self._sources}
         for file in changes:
             self._texts.pop(file, None)
         if self._watcher.stirred or len(self._overlaid) > _TEXTS_KEPT:
@@ -53,6 +57,8 @@ class Tree:
         """A file's normalised text; None if there is no such file."""
         if overlays and file in overlays:
             return overlays[file]
+        if file in self._sources:
+            return self._sources[file]
         if file in self._texts:
             text = self._texts.pop(file)
         else:
@@ -63,6 +69,11 @@ class Tree:
                 del self._texts[next(iter(self._texts))]
         self._texts[file] = text
         return text
+
+    def is_steady(self, files: Iterable[str] | None = None) -> bool:
+        """Whether these files, or all, are as the last poll found them."""
+        paths = None if files is None else (str(self.paths.absolute(file)) for file in files)
+        return self._watcher.is_steady(paths)
 
     def account(self, overlays: Overlays) -> Account:
         heads: dict[str, Head | None] = {}
@@ -111,13 +122,14 @@ class Tree:
     def _read_all(self) -> None:
         found = (self.paths.name(path) for path in self._watcher.files if path.endswith("go.mod"))
         modules = [f for f in found if is_module_file(f) and "testdata" not in f.split("/")]
-        self.layout = layout = Layout(self.paths, self._env, modules)
+        self.layout = layout = Layout(self.paths, self.env, modules)
         folders = {f for build in layout.builds for f in build.modules + build.replacements}
         self._watcher.cover(
             sorted(str(self.paths.absolute(folder)) for folder in folders),
             [str(file) for file in layout.outer_files()],
         )
         self._account = Account(layout, {})
+        self._sources: dict[str, str] = {}
         self._overlaid: dict[str, tuple[str | None, Head | None]] = {}
         self._recent: deque[Account] = deque(maxlen=4)
         self._imported: set[str] = set()
@@ -134,6 +146,8 @@ class Tree:
                 with contextlib.suppress(RelayError):  # nobody asked, so it is no query's fault
                     text = self.paths.read(file)
             heads[file] = self._head(file, text)
+            if text is not None and file.endswith(".go"):
+                self._sources[file] = text
             if status:
                 now = status.modified, None if text is None else checksum(text)
                 then, self._inodes[status.inode] = self._inodes.get(status.inode), now

@@ -108,6 +108,17 @@ class Watcher:
         changes, self._changes = self._changes, {}
         return changes
 
+    def is_steady(self, paths: Iterable[str] | None) -> bool:
+        """Whether these files, or all in the index, still have the status that it holds."""
+        for path in self.files if paths is None else paths:
+            try:
+                status = _status(os.stat(path))  # noqa: PTH116
+            except OSError:
+                status = None
+            if status != self.files.get(path):
+                return False
+        return True
+
     def close(self) -> None:
         if self._events:
             self._events.close()
@@ -149,8 +160,7 @@ class Watcher:
 
     def _note(self, path: str, found: os.stat_result, *, written: bool) -> None:
         old = self.files.get(path)
-        new = Status(found.st_ino, found.st_mtime_ns, found.st_ctime_ns, found.st_size)
-        self.files[path] = new
+        self.files[path] = new = _status(found)
         now = time.time_ns()
         if self._events is None or path in self._loose or path in self.links:
             last = self._checksums.pop(path, None)
@@ -164,6 +174,10 @@ class Watcher:
             self._changes[path] = Happened.CREATED
         elif old != new or written:
             self._changes.setdefault(path, Happened.CHANGED)
+
+
+def _status(found: os.stat_result) -> Status:
+    return Status(found.st_ino, found.st_mtime_ns, found.st_ctime_ns, found.st_size)
 
 
 def _entries(folder: str) -> set[str]:

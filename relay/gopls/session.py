@@ -45,7 +45,15 @@ class Answer:
 
 
 class Session:
-    def __init__(self, gopls: Path, paths: Paths, env: Mapping[str, str], settings: Settings):
+    def __init__(
+        self,
+        gopls: Path,
+        paths: Paths,
+        env: Mapping[str, str],
+        settings: Settings,
+        go_settings: Mapping[str, str],
+    ) -> None:
+        """`go_settings` are variables for the go commands that gopls runs."""
         self.path = gopls
         self._paths = paths
         self._uri = functools.lru_cache(256)(lambda file: to_uri(paths.absolute(file)))
@@ -60,6 +68,9 @@ class Session:
         self._pass_is_due = False
         self._progress: dict[object, str] = {}
         self._loaded = Call("loading the workspace")
+        self._is_greeted = self.is_loaded = False
+        # What changed on disk while it was loading.
+        self._untold: list[Mapping[str, Happened]] = []
         self.load_error = ""
         self.load_failed = False
         try:
@@ -68,9 +79,9 @@ class Session:
             raise RelayError(
                 "gopls-missing", f"{gopls} cannot be run ({error.strerror}); run: {RECIPE}"
             ) from None
-        self._hello = self._connection.request(
-            "initialize", handshake.initialize_params(paths.root, settings, os.getpid())
-        )
+        params = handshake.initialize_params(paths.root, settings, os.getpid())
+        params["initializationOptions"] |= {"env": dict(go_settings)} if go_settings else {}
+        self._hello = self._connection.request("initialize", params)
         self._settings = settings
         # The folders that gopls has type-checked since it last loaded everything.
         self._warm: set[str] = set()
@@ -84,7 +95,19 @@ class Session:
         return self._connection.broken is None
 
     def load(self, budget: Budget) -> None:
-        """Finish the handshake, and wait until gopls has read the workspace."""
+        """Finish the handshake, and wait until gopls has read the workspace. After a timeout it can
+        be called again."""
+        if not self._is_greeted:
+            self._greet(budget)
+        outcome = self._connection.wait(self._loaded, budget)
+        if outcome.startswith("Error"):
+            fix = INSTALL_GO if "go command required" in outcome else "`go list` says more"
+            raise RelayError("workspace-unloadable", f"gopls: {outcome.strip()}; {fix}")
+        self.is_loaded = True
+        for changes in self._untold:
+            self.disk_changed(changes)
+
+    def _greet(self, budget: Budget) -> None:
         try:
             self.server = handshake.Server.read(self._connection.wait(self._hello, budget) or {})
         except RefusedError as error:
@@ -95,10 +118,10 @@ class Session:
             )
         self.pulls = self.server.pulls and not self._settings.push_only
         self._connection.notify("initialized", {})
-        outcome = self._connection.wait(self._loaded, budget)
-        if outcome.startswith("Error"):
-            fix = INSTALL_GO if "go command required" in outcome else "`go list` says more"
-            raise RelayError("workspace-unloadable", f"gopls: {outcome.strip()}; {fix}")
+        self._is_greeted = True
+
+    def drain(self, budget: Budget) -> None:
+        self._connection.drain(budget)
 
     def close(self, budget: Budget | None = None) -> None:
         """End gopls: politely within a budget, or at once without one."""
@@ -114,6 +137,9 @@ class Session:
         self._connection.close(budget.left() if budget else 0.0)
 
     def disk_changed(self, changes: Mapping[str, Happened]) -> None:
+        if not self.is_loaded:
+            self._untold.append(changes)
+            return
         events = [{"uri": self._uri(f), "type": _FILE_EVENT[what]} for f, what in changes.items()]
         self._connection.notify("workspace/didChangeWatchedFiles", {"changes": events})
         self._pass_is_due = True

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from relay.base.budget import Budget, Cancel
 from relay.base.children import scratch
-from relay.base.errors import RelayError
+from relay.base.errors import BusyError, RelayError
 from relay.base.logs import log
 from relay.base.settings import Settings
 from relay.go import tool
@@ -26,6 +26,12 @@ T = TypeVar("T")
 LONGEST_BACKOFF = 30.0
 _LONGEST_WAIT = 1.0  # past this, a query is refused instead of held until the next start
 _TIMEOUTS_TO_RESTART = 2
+_LONGEST_WORK = 900.0  # past this, a busy gopls is taken to be in a loop
+# A sweep waits for `go mod tidy`, whose advice nobody reads, and no setting of gopls turns that
+# off. Only tidy knows this flag, and refuses its value at once.
+_NO_TIDY = "-compat=none"
+# With so many dependencies, garbage is over a gigabyte of gopls's peak. Its `go list` is brief.
+_MANY_MODULES, _FRUGAL, _QUICK = 100, "35", "400"
 _WORK_FILES = (".work", ".work.sum", "vendor/modules.txt")
 
 
@@ -35,13 +41,23 @@ def backoff(crashes: int) -> float:
 
 
 class Supervisor:
-    def __init__(self, tree: Tree, env: Mapping[str, str], settings: Settings) -> None:
+    """`started` hears of each new gopls before it has loaded anything."""
+
+    def __init__(
+        self,
+        tree: Tree,
+        env: Mapping[str, str],
+        settings: Settings,
+        started: Callable[[Session], object],
+    ) -> None:
+        self._started = started
         self._tree = tree
         self._scratch = contextlib.ExitStack()
         self._env = env
         self._settings = settings
         self._session: Session | None = None
-        self._loaded = False
+        # Since when gopls has been at work without a query getting its answer.
+        self._busy_since: float | None = None
         self._crashes = self._timeouts = 0
         self._last_crash = ""
         self._next_start = 0.0
@@ -50,12 +66,21 @@ class Supervisor:
     def pid(self) -> int | None:
         return self._session.pid if self._session else None
 
+    @property
+    def _loaded(self) -> bool:
+        return bool(self._session and self._session.is_loaded)
+
     def _spawn(self) -> Session:
         if self._session is None:
             gopls = find_gopls(self._env)
             log.debug("starting %s", gopls)
             _check_go(self._tree.paths.root, self._env)
-            self._session = Session(gopls, self._tree.paths, self._environment(), self._settings)
+            env, go_settings = self._environment(), {}
+            is_large = len(self._tree.layout.requirements()) >= _MANY_MODULES
+            if is_large and not (env.get("GOGC") or env.get("GOMEMLIMIT")):
+                env, go_settings = {**env, "GOGC": _FRUGAL}, {"GOGC": _QUICK}
+            self._session = Session(gopls, self._tree.paths, env, self._settings, go_settings)
+            self._started(self._session)
         return self._session
 
     def run(self, work: Callable[[Session], T], cancel: Cancel) -> T:
@@ -71,7 +96,7 @@ class Supervisor:
         if causes := [file for file, what in changes.items() if _needs_restart(file, what)]:
             log.debug("gopls cannot follow the change of %s, so it is stopped", causes[0])
             self.stop()
-        elif self._session and self._loaded:
+        elif self._session:
             self._session.disk_changed(changes)
 
     def stop(self) -> None:
@@ -82,7 +107,8 @@ class Supervisor:
 
     def _environment(self) -> Mapping[str, str]:
         folder = self._scratch.enter_context(scratch())
-        env = {**self._env, "TMPDIR": str(folder)}
+        flags = f"{tool.setting('GOFLAGS', self._env)} {_NO_TIDY}".lstrip()
+        env = {**self._env, "TMPDIR": str(folder), "GOFLAGS": flags}
         works = {build.work_file for build in self._tree.layout.builds if build.work_file}
         if len(works) != 1:  # GOWORK can name only one
             return env
@@ -98,17 +124,23 @@ class Supervisor:
             if not self._loaded:
                 # Loading is not one caller's to cancel: the next would have to begin again.
                 session.load(self._settings.budget("ready"))
-                self._loaded = True
                 log.debug("gopls %s has loaded the workspace", session.server.version)
+            elif self._busy_since is not None:
+                session.drain(self._settings.budget("op", cancel))
             result = work(session)
         except RelayError as error:
             self._recover(error)
             raise
         self._crashes = self._timeouts = 0
+        self._busy_since = None
         return result
 
     def _recover(self, error: RelayError) -> None:
         log.debug("%s", error)
+        if isinstance(error, BusyError):
+            self._busy_since = self._busy_since or time.monotonic()
+            if time.monotonic() - self._busy_since < _LONGEST_WORK:
+                return
         if error.kind == "oracle-crashed":
             self._crashes += 1
             self._last_crash = error.detail
@@ -134,7 +166,7 @@ class Supervisor:
 
     def _drop(self, budget: Budget | None) -> None:
         session, self._session = self._session, None
-        self._loaded = False
+        self._busy_since = None
         self._timeouts = 0
         if session:
             session.close(budget)

@@ -42,7 +42,7 @@ def judge_by_gopls(
     found = [d for d in in_view(after) if d.is_error or folder_of(d.file) in folders]
     if found and change.edited:
         warned = {
-            d.file for d in found if not d.is_error and (after.swept or d.file in change.named)
+            d.file for d in found if not d.is_error and (after.swept or d.file in after.analysed)
         }
         earlier = in_view(look(change.before, {*change.named, *warned}, whole=whole))
         # Where the package did not compile before, nobody knows which warnings are new.

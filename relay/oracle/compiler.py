@@ -4,9 +4,11 @@ import json
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from subprocess import CompletedProcess
 
 from relay.base.budget import Budget
 from relay.base.children import scratch
@@ -26,6 +28,9 @@ from relay.oracle.gaps import has_main
 # go gives this error no place.
 _EXCLUDED = re.compile(r"(\S+)(?: \(test\))?\n\timports (\S+): (build constraints exclude .*)")
 _NO_FOLDER = re.compile(r"(?m)^.*\bvet(?:\.exe)?: chdir (.*): .*$")
+
+# Lets other queries use the session for as long as go runs.
+Aside = Callable[[], AbstractContextManager[object]]
 
 
 @dataclass(frozen=True)
@@ -62,18 +67,24 @@ class Compiler:
     tree: Tree
     env: Mapping[str, str]
     budget: Budget
+    aside: Aside = nullcontext
 
     def run(self, job: Job, overlays: Overlays, *, brief: bool = False) -> Outcome:
         """With `brief`, stop at the first command that fails."""
         with scratch() as folder:
             return _Run(self, job, overlays, folder).all(brief=brief)
 
+    def list(self, job: Job, args: Sequence[str]) -> str:
+        """What `go list -e` prints of the files on disk, in the job's build and configuration."""
+        with scratch() as folder:
+            return _Run(self, job, {}, folder).go_list(["-e", *args]).stdout
+
 
 class _Run:
     def __init__(self, compiler: Compiler, job: Job, overlays: Overlays, scratch: Path) -> None:
         self._tree = tree = compiler.tree
         self._budget, self._job, self._overlays = compiler.budget, job, overlays
-        self._scratch = scratch
+        self._scratch, self._aside = scratch, compiler.aside
         self._env = {**compiler.env, "TMPDIR": str(scratch), "GOWORK": "off"}
         if replace(job.target, tags=tree.home.tags) != tree.home:
             self._env |= {"GOOS": job.target.system, "GOARCH": job.target.architecture}
@@ -113,6 +124,13 @@ class _Run:
                     break
         return self._outcome
 
+    def go_list(self, args: Sequence[str]) -> CompletedProcess[str]:
+        return self._run(["list", *self._flags, *args])
+
+    def _run(self, args: Sequence[str]) -> CompletedProcess[str]:
+        with self._aside():
+            return tool.run_go(args, self._folder, self._env, self._budget)
+
     def _write_overlays(self) -> Path:
         replacements = {}
         for index, (file, text) in enumerate(self._overlays.items()):
@@ -137,8 +155,7 @@ class _Run:
         folders = sorted(set(map(folder_of, self._job.files)))
         if not folders:
             return [], []
-        args = ["list", *self._flags, "-find", *listing.ARGUMENTS, *map(self._pattern, folders)]
-        done = tool.run_go(args, self._folder, self._env, self._budget)
+        done = self.go_list(["-find", *listing.ARGUMENTS, *map(self._pattern, folders)])
         if done.returncode:  # the module does not load; the build will say why
             return sorted(map(self._pattern, folders)), []
         listed = [p for p in listing.read(done.stdout, self._tree.paths) if p.files]
@@ -158,7 +175,7 @@ class _Run:
         flags = ["-o", os.devnull, "-buildvcs=false"] if verb == "build" else ["-json"]
         args = [verb, *self._flags, *flags, *packages]
         log.debug("go %s %s", verb, " ".join(packages))
-        done = tool.run_go(args, self._folder, self._env, self._budget)
+        done = self._run(args)
         folders = _NO_FOLDER.findall(done.stderr)
         self._outcome.unvetted |= {self._name(folder) for folder in folders}
         problems, rest = output.parse(f"{_NO_FOLDER.sub('', done.stderr)}\n{done.stdout}")

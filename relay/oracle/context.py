@@ -19,7 +19,7 @@ from relay.gopls.session import Session
 from relay.gopls.supervisor import Supervisor
 from relay.oracle.advisor import Advisor
 from relay.oracle.by_compiler import judge_by_compiler
-from relay.oracle.compiler import Compiler, Job
+from relay.oracle.compiler import Aside, Compiler, Job
 from relay.oracle.judgement import Judgement, some
 from relay.oracle.survey import Surveyor
 
@@ -29,14 +29,17 @@ T = TypeVar("T")
 class Context:
     """Used by one query at a time."""
 
-    def __init__(self, root: Path, env: Mapping[str, str], advisor: type[Advisor]) -> None:
+    def __init__(
+        self, root: Path, env: Mapping[str, str], advisor: type[Advisor], aside: Aside
+    ) -> None:
         self.env = env
+        self._aside = aside
         self.settings = Settings.read(env)
         home = home_target(env, self.settings.tags)
         self.began = time.monotonic_ns()
         self.tree = Tree(root, env, home, use_events=not self.settings.stat_only)
         self.pins: dict[str, str] = {}
-        self.supervisor = Supervisor(self.tree, env, self.settings)
+        self.supervisor = Supervisor(self.tree, env, self.settings, self._survey_with)
         self.advisor = advisor(self.tree, env)
         self.reviewed = False
         self._surveyor: Surveyor | None = None
@@ -59,6 +62,9 @@ class Context:
         if (account := self.tree.account({})) != earlier:  # as when an embedded file goes
             self.changed_at |= dict.fromkeys(account.differing(earlier), time.monotonic_ns())
 
+    def _survey_with(self, session: Session) -> None:
+        self._surveyor = Surveyor(session, self.tree)
+
     def ask_gopls(
         self,
         work: Callable[[Surveyor, Budget], T],
@@ -74,8 +80,7 @@ class Context:
             )
 
         def attempt(session: Session) -> T:
-            if self._surveyor is None or self._surveyor.session is not session:
-                self._surveyor = Surveyor(session, self.tree)
+            assert self._surveyor and self._surveyor.session is session
             budget = replace(self.settings.budget("op", cancel), meanwhile=meanwhile)
             return work(self._surveyor, budget)
 
@@ -91,7 +96,9 @@ class Context:
         if tool.find_go(self.env) is None:
             judgement.skip("confirm", f"{why}, and there is no go; {tool.INSTALL_GO}", vital=True)
             return
-        compiler = Compiler(self.tree, self.env, self.settings.budget("confirm", cancel))
+        compiler = Compiler(
+            self.tree, self.env, self.settings.budget("confirm", cancel), self._aside
+        )
         for job in jobs:
             judge_by_compiler(judgement, change, job, compiler)
 

@@ -1,8 +1,9 @@
 """The op table that every front door shares."""
 
+import contextlib
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Self
 
@@ -31,15 +32,16 @@ _QUERIES: Mapping[str, Callable[[Context, Query, Cancel], Result]] = {
 class Core:
     """One session on one root.
 
-    Any thread may call it. Calls take turns, so none sees another's transient content. gopls starts
-    with the first call that needs it.
+    Any thread may call it. Calls take turns, so none sees another's transient content; one that
+    waits for the compiler lets others pass. gopls starts with the first call that needs it.
     """
 
     def __init__(self, root: Path, env: Mapping[str, str], advisor: type[Advisor] = Advisor):
         self.root = root.resolve()
         self._env = dict(env)
         self._advisor = advisor
-        self._turn = threading.Lock()
+        self._turn = threading.Condition(threading.Lock())
+        self._compiling = 0
         self._context: Context | None = None
         self._versions: dict[str, int] = {}
         self._used = False
@@ -90,7 +92,19 @@ class Core:
         with self._turn:
             self._close()
 
+    @contextlib.contextmanager
+    def _aside(self) -> Iterator[None]:
+        self._compiling += 1
+        self._turn.release()
+        try:
+            yield
+        finally:
+            self._turn.acquire()
+            self._compiling -= 1
+            self._turn.notify_all()
+
     def _close(self) -> None:
+        self._turn.wait_for(lambda: not self._compiling)
         context, self._context, self._versions = self._context, None, {}
         if context:
             context.close()
@@ -99,7 +113,7 @@ class Core:
         if not self.root.is_dir():
             raise RelayError("workspace-unloadable", f"{self.root} is not a folder; correct --root")
         if self._context is None:
-            self._context = Context(self.root, self._env, self._advisor)
+            self._context = Context(self.root, self._env, self._advisor, self._aside)
         self._context.catch_up()
         return self._context
 

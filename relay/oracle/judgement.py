@@ -14,6 +14,10 @@ class Judgement:
     def add(self, found: Iterable[Diagnostic]) -> None:
         self.diagnostics += self.unsaid(found)
 
+    def include(self, other: "Judgement") -> None:
+        self.add(other.diagnostics)
+        self.skipped += [skip for skip in other.skipped if skip not in self.skipped]
+
     def unsaid(self, found: Iterable[Diagnostic]) -> list[Diagnostic]:
         """One tool's diagnostics, less those on a line where another has said as much."""
         said = {(d.file, d.start.line, d.is_error) for d in self.diagnostics}

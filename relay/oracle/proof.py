@@ -47,8 +47,7 @@ class Proof:
         folders = set(map(folder_of, files))
         self._touched |= files
         self.may_retry = True
-        cgo = any("C" in head.imports for head in new.heads().values())
-        self._stale |= {folder_of(f) for f in files if _outdates(old.head(f), new.head(f), cgo)}
+        self._stale |= {folder_of(f) for f in files if _outdates(old.head(f), new.head(f), new)}
         for build in set(new.layout.builds) & set(old.layout.builds):
             before, after = old.graph(build), new.graph(build)
             self._doubted |= (reach := after.reach(folders))
@@ -97,7 +96,7 @@ class Proof:
             asked = {f: g for g in graphs for f in sorted(g.listed & self._doubted & scope)}
             if whole and len(asked) > 1:  # a sweep loads them together, and a question only one
                 self._session.sweep([], [graph.anchor for graph in graphs if graph.anchor], budget)
-            wrong = self._compare(asked, budget)
+            wrong = self._compare(asked, budget) if asked else {}
             self._doubted -= set() if self._aside else asked.keys() - wrong.keys()
             return wrong
 
@@ -161,8 +160,10 @@ def _are_cuts(graph: Graph, folder: str, paths: set[str]) -> bool:
     return all(place and folder in graph.needs([place], tests=False) for place in places)
 
 
-def _outdates(old: Head | None, new: Head | None, cgo: bool) -> bool:
+def _outdates(old: Head | None, new: Head | None, account: Account) -> bool:
     """Whether cgo's output, or go's word on an embed pattern, no longer holds."""
     old, new = old or Head(), new or Head()
     flipped = any((pattern, not found) in old.embeds for pattern, found in new.embeds)
-    return flipped or (cgo and old.native != new.native)
+    if flipped or old.native == new.native:
+        return flipped
+    return any("C" in head.imports for head in account.heads().values())

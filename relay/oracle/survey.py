@@ -1,32 +1,38 @@
 """The diagnostics of a whole workspace under given overlays, at the least cost.
 
-A sweep costs several times what the pull of one file does. So recent results are kept, and a new
-state that differs from a kept one only inside function bodies is answered by pulling the files
-that differ. That is sound: a body is no part of a package's API, so other packages cannot see it,
-and the pull type-checks the whole of its own package. The only errors that a body causes in
-another file are cycles (of initialisation or instantiation), and gopls repeats those in the file
-that was pulled. Such a repeat, or a syntax error, brings the sweep back.
+A sweep costs many times what the pull of one file does. So recent results are kept, also when files
+change on disk, and a new state is answered by pulling the files that its difference from a kept one
+can reach. An edit inside function bodies reaches only its own file: a body is no part of a
+package's API. The only errors that it causes in another file are cycles (of initialisation or
+instantiation), and gopls repeats those in the file that was pulled. Such a repeat, a syntax error
+or any doubt about the reach brings the sweep back.
 """
 
+import functools
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from relay.base.budget import Budget
+from relay.base.logs import log
 from relay.base.model import Diagnostic, Overlays
 from relay.go.account import Account
-from relay.go.constraints import constraint
 from relay.go.heads import without_line_directives
 from relay.go.layout import Build
 from relay.go.outline import package_of, same_outside_bodies
-from relay.go.paths import folder_of, is_module_file
+from relay.go.paths import NATIVE_FILES, folder_of, is_module_file
+from relay.go.reach import DoubtError, Edit, check_shadows, reached
 from relay.go.tree import Tree
 from relay.gopls.session import Answer, Session
 from relay.oracle.diagnostics import from_lsp
+from relay.oracle.judgement import some
+from relay.oracle.outside import Outside
 from relay.oracle.proof import Proof
 
 _SURVEYS_KEPT = 6
-_MOST_PULLS = 3
+_MOST_PULLS = 12
+_MOST_TEXTS_KEPT = 256
 _OTHER_BUILDS_KEPT = 4
 # How a deleted file is shown to gopls: as one that is in no build.
 _DELETED = "//go:build deleted_by_the_change\n\npackage {}\n"
@@ -55,6 +61,8 @@ class Survey:
     reach: frozenset[object] | None
     # Whether it comes straight from a sweep, which vets the whole package of each analysed file.
     swept: bool
+    # Whether it stays true of its texts once the disk has moved on.
+    lasts: bool
 
 
 def is_broken_import(found: Diagnostic) -> bool:
@@ -71,11 +79,20 @@ class Surveyor:
         self._other_builds: list[Build] = []
         self._shown: Overlays = {}
         self.proof = Proof(session, tree.account({}))
+        self.outside = Outside(tree)
         self._rechecked: set[str] = set()
 
     def disk_changed(self, files: Collection[str]) -> None:
-        """Forget the surveys that read one of these files from disk."""
-        self.surveys = [kept for kept in self.surveys if kept.overlays.keys() >= set(files)]
+        """A survey that read one of these files from disk keeps the old text, or is forgotten."""
+        former = {f: text for f, text in self.tree.former.items() if f in files and f[-3:] == ".go"}
+        if len(former) < len(files) or any("/vendor/" in f"/{file}" for file in files):
+            self.outside, former = Outside(self.tree), {}
+        self.surveys = [
+            replace(kept, overlays=overlays)
+            for kept in self.surveys
+            for overlays in [former | dict(kept.overlays) if kept.lasts else kept.overlays]
+            if overlays.keys() >= set(files) and len(overlays) <= _MOST_TEXTS_KEPT
+        ]
         self.proof.follow(self.tree.account(self._shown), self._shown)
         if modules := [file for file in files if is_module_file(file)]:
             self.proof.reload(f"{modules[0]} has changed")
@@ -125,42 +142,91 @@ class Surveyor:
 
     def local(self, look: Look) -> Survey:
         """A survey that covers at least the files, each of which is among the overlays."""
-        for survey in self._kept(look.overlays):
-            if not self._stale(survey, look):
+        for survey in self._kept():
+            if survey.account == self.tree.account(look.overlays) and not self._stale(survey, look):
                 return self._keep(survey)
         return self._keep(self._survey(look, sweep=not self.session.pulls))
 
     def whole(self, look: Look) -> Survey:
         """A survey of the builds. Where one of the files does not parse, it may be only local."""
-        reach = _reach(look)
+        reach, account = self._reach(look), self.tree.account(look.overlays)
         options = [
             (self._stale(survey, look), survey)
-            for survey in reversed(self._kept(look.overlays))  # on a tie the one nearer the disk
+            for survey in reversed(self._kept())  # on a tie the one nearer the disk
             if survey.reach == reach and not survey.unchecked
         ]
+        plans = []
         for stale, base in sorted(options, key=lambda option: len(option[0])):
-            if not stale:
+            if not stale and base.account == account:
                 return self._keep(base)
-            if self.session.pulls and self._near(base, look.overlays, stale):
-                pulled = self._survey(look._replace(files=stale.union(look.files)), sweep=False)
-                if any(d.is_syntax and d.file in look.files for d in pulled.diagnostics):
-                    return self._keep(pulled)
-                if pulled.unchecked or not _self_contained(pulled.diagnostics, pulled.analysed):
+            if self.session.pulls and (files := self._to_pull(base, look, stale)) is not None:
+                plans.append((files, stale, base))
+                if files <= stale.union(look.files):
                     break
+        if plans:
+            files, stale, base = min(plans, key=lambda plan: len(plan[0]))
+            pulled = self._survey(look._replace(files=files), sweep=False)
+            if any(d.is_syntax and d.file in look.files for d in pulled.diagnostics):
+                return self._keep(pulled)
+            if not pulled.unchecked and _self_contained(pulled.diagnostics, files):
                 self._keep(base)
-                rest = [d for d in base.diagnostics if d.file not in pulled.analysed]
+                rest = [d for d in base.diagnostics if d.file not in files | stale]
                 joined = replace(pulled, diagnostics=[*rest, *pulled.diagnostics], reach=reach)
-                return self._keep(replace(joined, unproven=base.unproven | pulled.unproven))
+                lasts = base.lasts and pulled.lasts and self.tree.is_steady(stale)
+                unproven = base.unproven | pulled.unproven
+                return self._keep(replace(joined, unproven=unproven, lasts=lasts))
         return self._keep(self._survey(look, sweep=True))
 
-    def _near(self, base: Survey, overlays: Overlays, stale: set[str]) -> bool:
-        text = self.tree.text
-        return (
-            len(stale) <= _MOST_PULLS
-            and _self_contained(base.diagnostics, stale)
-            and all(file.endswith(".go") for file in stale)
-            and all(same_outside_bodies(text(f, base.overlays), text(f, overlays)) for f in stale)
-        )
+    def _to_pull(self, base: Survey, look: Look, stale: set[str]) -> set[str] | None:
+        """The files whose diagnostics would bring a survey up to date; None if it takes a sweep."""
+        try:
+            files = self._within_reach(base, look, stale).union(look.files)
+        except DoubtError as doubt:
+            log.debug("an earlier survey is of no use: %s", doubt)
+            return None
+        return files if _self_contained(base.diagnostics, files | stale) else None
+
+    def _within_reach(self, base: Survey, look: Look, stale: set[str]) -> set[str]:
+        tree, account = self.tree, self.tree.account(look.overlays)
+        if len(stale) > _MOST_PULLS or not all(file.endswith(".go") for file in stale):
+            raise DoubtError(f"{some(sorted(stale))} differ")
+        text = functools.partial(tree.text, overlays=look.overlays)
+        old = {f: was for f in stale if (was := tree.text(f, base.overlays)) != text(f)}
+        graphs = [account.graph(build) for build in look.builds]
+        if base.account == account and all(same_outside_bodies(old[f], text(f)) for f in old):
+            files = {f for f in old if any(f in g.files.get(folder_of(f), ()) for g in graphs)}
+            if base.reach != frozenset(look.builds) and old.keys() - files - set(look.files):
+                raise DoubtError("a file of another platform differs")
+        else:
+            self._check_errors_known(base, look, old)
+            if base.account.layout is not account.layout or account.differing(base.account) - stale:
+                raise DoubtError("more than texts differ")
+            errors, files = defaultdict[str, str](str), set()
+            for d in (d for d in base.diagnostics if d.is_error):
+                errors[d.file] += f" {d.message}"
+            for graph in graphs:
+                used = functools.partial(self.outside.may_import, graph=graph, budget=look.budget)
+                edit = Edit(base.account.graph(graph.build), graph, old, text, errors, used)
+                files |= reached(edit, _MOST_PULLS)
+        for graph in graphs:
+            check_shadows(graph, files, text)
+        return {f for f in files if tree.is_listed(f) and tree.layout.build_of(f) in look.builds}
+
+    def _check_errors_known(self, base: Survey, look: Look, files: Collection[str]) -> None:
+        """The reach of an edit of these files is worked out from all the errors before it."""
+        folders, graphs = set(map(folder_of, files)), list(map(base.account.graph, look.builds))
+        if base.reach != frozenset(look.builds):
+            raise DoubtError("a file of another platform is open")
+        if base.unproven or any(map(is_broken_import, base.diagnostics)):
+            raise DoubtError("a package did not load")
+        if any(d.is_syntax and folder_of(d.file) in folders for d in base.diagnostics):
+            raise DoubtError("a syntax error hid the other errors of a package")
+        if any(name.endswith(NATIVE_FILES) for f in files for name in self.tree.siblings(f, {})):
+            raise DoubtError("a package has inputs that are not Go")
+        for graph in graphs:
+            hidden = graph.unlisted.difference(*(each.listed for each in graphs))
+            if hidden and hidden & graph.reach(folders):
+                raise DoubtError("it reaches a package that gopls does not report on")
 
     def _survey(self, look: Look, *, sweep: bool) -> Survey:
         overlays, files, _, budget = look
@@ -174,8 +240,12 @@ class Surveyor:
             return self._survey(look, sweep=sweep)
         # Notes about a file that is in no build arrive whenever gopls gets round to them.
         found = [d for d in found if d.is_error or d.source != "go list"]
-        account, reach = self.tree.account(overlays), _reach(look) if sweep else None
-        return Survey(overlays, account, found, {*files}, answer.unchecked, unproven, reach, sweep)
+        account, reach = self.tree.account(overlays), self._reach(look) if sweep else None
+        # gopls may have read a file that was being written. A fetch repairs a broken import.
+        lasts = self.tree.is_steady(None if sweep else ()) and not any(map(is_broken_import, found))
+        return Survey(
+            overlays, account, found, {*files}, answer.unchecked, unproven, reach, sweep, lasts
+        )
 
     def _sweep(self, look: Look) -> Answer:
         overlays, files, builds, budget = look
@@ -193,11 +263,10 @@ class Surveyor:
         }
         return replace(answer, reports=reports)
 
-    def _kept(self, overlays: Overlays) -> list[Survey]:
+    def _kept(self) -> list[Survey]:
         if self.proof.retries():  # word of a failed load may come after the answer that it spoilt
             self.surveys = []
-        account = self.tree.account(overlays)
-        return [survey for survey in self.surveys if survey.account == account]
+        return self.surveys
 
     def _keep(self, survey: Survey) -> Survey:
         # Local surveys are cheap to make again, so they never push a whole one out.
@@ -218,11 +287,10 @@ class Surveyor:
         account = self.tree.account(overlays)
         return [anchor for build in builds if (anchor := account.graph(build).anchor)]
 
-
-def _reach(look: Look) -> frozenset[object]:
-    # To check an open file of another platform, gopls checks that platform's whole build.
-    platforms = {constraint(file, text) for file, text in look.overlays.items() if text}
-    return frozenset({*look.builds, *platforms} - {""})
+    def _reach(self, look: Look) -> frozenset[object]:
+        # To check an open file of another platform, gopls checks that platform's whole build.
+        heads = filter(None, map(self.tree.account(look.overlays).head, look.overlays))
+        return frozenset({*look.builds, *(h.constraint for h in heads if not h.active)} - {""})
 
 
 def _self_contained(found: Sequence[Diagnostic], files: Collection[str]) -> bool:

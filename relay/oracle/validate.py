@@ -3,11 +3,12 @@
 import functools
 from dataclasses import dataclass, replace
 
-from relay.base.budget import Cancel
+from relay.base.budget import Budget, Cancel
 from relay.base.logs import log
 from relay.base.model import Change, Diagnostic, Verdict
 from relay.base.query import Query
 from relay.go.constraints import is_ignored_name
+from relay.go.heads import Head
 from relay.go.outline import same_outside_bodies
 from relay.go.paths import BUILD_FILES, is_module_file
 from relay.gopls.connection import RefusedError
@@ -20,7 +21,9 @@ from relay.oracle.compiler import Job
 from relay.oracle.context import Context
 from relay.oracle.fixes import fix_for
 from relay.oracle.judgement import Judgement, some
+from relay.oracle.retag import retagged
 from relay.oracle.standing import standing
+from relay.oracle.survey import Surveyor
 
 
 @dataclass
@@ -86,17 +89,14 @@ def _judge(
     # file -> why gopls's word is not enough for it
     doubted, jobs = _beyond_gopls(context, change), list[Job]()
     if not doubted:
-        work = functools.partial(judge_by_gopls, change, impact=impact)
+        work = functools.partial(_ask_gopls, change, impact=impact, wide=wide)
         try:
-            judgement, survey = context.ask_gopls(work, cancel, own.run)
+            judgement, unchecked, jobs = context.ask_gopls(work, cancel, own.run)
         except RefusedError as error:
             judgement.skip("types", f"gopls gave no diagnostics ({error}); ask again", vital=True)
             return judgement
         doubted = dict.fromkeys(change.named if own.doubt else (), own.doubt)
-        unchecked = survey.unchecked + context.tree.account(change.after).tagged_out(change.named)
         doubted |= {file: f"gopls finds {file} in no package of this build" for file in unchecked}
-        if not judgement.failed(change.file):
-            jobs = unseen(judgement, change, survey, context.tree, wide=wide)
     if not any(d.is_syntax and d.file in change.named for d in judgement.diagnostics):
         judgement.add(own.silent_errors)
 
@@ -113,6 +113,27 @@ def _judge(
     elif wide and (others := gaps.left_out(change, context.tree)):
         judgement.skip("other builds", f"build constraints leave out {some(others)}; see --tags")
     return judgement
+
+
+def _ask_gopls(
+    change: Change, surveyor: Surveyor, budget: Budget, *, impact: bool, wide: bool
+) -> tuple[Judgement, list[str], list[Job]]:
+    """Its judgement, the named files that it could not check, and the jobs for other such code."""
+    tree, judgement, jobs = surveyor.tree, Judgement(), list[Job]()
+    unchecked = tree.account(change.after).tagged_out(change.named)
+    view = retagged(change, tree, surveyor.outside, budget) if unchecked else None
+    if not view or len(unchecked) < len(change.named):
+        judgement, survey = judge_by_gopls(change, surveyor, budget, impact=impact)
+        unchecked += survey.unchecked
+        if not judgement.failed(change.file):
+            jobs = unseen(judgement, change, survey, tree, wide=wide)
+    if view:
+        other, survey = judge_by_gopls(view, surveyor, budget, impact=impact)
+        if not (survey.unchecked or unseen(other, view, survey, tree, wide=wide)):
+            judgement.include(other)
+            account = tree.account(view.after)
+            unchecked = [file for file in unchecked if not (account.head(file) or Head()).active]
+    return judgement, unchecked, jobs
 
 
 def _beyond_gopls(context: Context, change: Change) -> dict[str, str]:

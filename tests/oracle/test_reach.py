@@ -1,0 +1,101 @@
+"""An edit outside bodies is answered from the files that it reaches, as a sweep would answer it."""
+
+import logging
+
+import pytest
+
+from relay.bench.session.chains import CHAINS
+from tests.support.scenarios import on_both_channels, places, write_files
+
+BARN = "package barn\n\nfunc Hay() int { return 1 }\n"
+GATE = 'package gate\n\nimport "m/barn"\n\nvar N = barn.Hay()\n'
+TAG = "//go:build e2e\n\n"
+
+
+@pytest.fixture
+def farm(agent_at, tmp_path):
+    def make(files):
+        write_files(
+            root := tmp_path.resolve() / "farm", {"go.mod": "module m\n\ngo 1.24\n"} | files
+        )
+        agent = agent_at(root)
+        assert agent.validate(".")["verdict"] == "pass"
+        return agent
+
+    return make
+
+
+@pytest.fixture
+def steps(caplog):
+    """`steps(word)`: how often the relay has begun a step with it."""
+    caplog.set_level(logging.DEBUG, "relay")
+    return lambda word: sum(message.startswith(word) for message in caplog.messages)
+
+
+@on_both_channels  # of which the older always sweeps
+def test_each_way_of_breaking_code_from_afar(farm):
+    files = {}
+    for n, chain in enumerate(CHAINS):
+        heads = [
+            f'import s# "{chain.imports}"' if chain.imports else "",
+            f'import {"." if chain.is_dotted else "it"} "m/a#"',
+            'import it "m/b#"',
+        ]
+        for name, head, piece in zip("abc", heads, chain, strict=False):
+            code = piece.replace("$", "" if "." in head.split() else "it.")
+            files[f"{name}{n}/x.go"] = f"package {name}\n\n{head}\n\n{code}\n".replace("#", str(n))
+    agent = farm(files)
+    for n, chain in enumerate(CHAINS):
+        old, new = (text.replace("#", str(n)) for text in (chain.old, chain.new))
+        result = agent.validate(f"a{n}/x.go", old, new)
+        assert {d["file"] for d in result["elsewhere"]} == {f"{'cb'[chain.is_dotted]}{n}/x.go"}
+
+
+def test_new_names_and_saved_files_take_no_sweep(farm, steps):
+    agent = farm({"barn/b.go": BARN, "gate/g.go": GATE})
+    sweeps = steps("sweeping")
+    for code in ("func Oats() {}", "type Cow struct{}\n\nfunc (Cow) Moo() {}", "const Legs = 4"):
+        text = f"{agent.read('barn/b.go')}\n{code}\n"
+        assert agent.validate("barn/b.go", content=text)["verdict"] == "pass"
+        agent.write("barn/b.go", text)
+    agent.write("barn/b.go", BARN.replace("Hay", "Straw"))
+    assert places(agent.validate(".")) == ["gate/g.go:5"]
+    agent.write("barn/hay.go", BARN)
+    assert agent.validate(".")["verdict"] == "pass"
+    (agent.root / "barn/hay.go").unlink()
+    assert places(agent.validate(".")) == ["gate/g.go:5"]
+    assert steps("sweeping") == sweeps
+
+
+def test_a_saved_body_that_only_a_test_gives_another_meaning(farm):
+    test = "package barn\n\nfunc min(a, b string) string { return a }\n"
+    agent = farm({"barn/b.go": BARN, "barn/b_test.go": test})
+    agent.write("barn/b.go", BARN.replace("1", "min(1, 2)"))
+    assert set(places(agent.validate("."))) == {"barn/b.go:3"}
+
+
+def test_a_new_finding_of_vet_in_a_file_that_is_reached(farm):
+    log = 'package barn\n\nimport "fmt"\n\nfunc Say(s string, a ...any) { fmt.Print(s); _ = a }\n'
+    agent = farm({"barn/b.go": log, "barn/c.go": 'package barn\n\nfunc _() { Say("%d", "x") }\n'})
+    result = agent.validate("barn/b.go", "fmt.Print(s); _ = a", "fmt.Printf(s, a...)")
+    assert [(d["file"], d["code"]) for d in result["elsewhere"]] == [("barn/c.go", "printf")]
+
+
+@on_both_channels
+def test_gopls_judges_a_tagged_file_with_the_files_that_its_tag_chooses(farm, steps):
+    agent = farm(
+        {
+            "barn/doc.go": "package barn\n",
+            "barn/b.go": "//go:build !e2e\n\n" + BARN,
+            "barn/e.go": TAG + BARN.replace("int { return 1", 'string { return ""'),
+            "gate/doc.go": "package gate\n",
+            "gate/g.go": TAG + GATE.replace("N =", "N string ="),
+        }
+    )
+    assert agent.validate("gate/g.go", "var N", "var M")["verdict"] == "pass"
+    assert places(agent.validate("gate/g.go", "N string", "N int")) == ["7"]
+    assert places(agent.validate("barn/e.go", "Hay", "Straw")) == ["gate/g.go:7"]
+    both = [{"file": "barn/doc.go", "content": "package barn\n\nvar _ int = Hay()\n"}]
+    assert places(agent.validate("gate/g.go", "N ", "M ", others=both)) == ["barn/doc.go:3"]
+    assert agent.validate(".")["verdict"] == "pass"
+    assert steps("asking go,") == 0
