@@ -1,13 +1,12 @@
 """Ask the resident relay of a project, from a Python program."""
 
 from collections.abc import Mapping
-from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
 from relay.agents.resident import ask
 from relay.agents.results import to_json
-from relay.cli.caller import RESIDENT
+from relay.cli.quick import RESIDENT
 
 __all__ = ["call"]
 
@@ -17,8 +16,7 @@ def call(
 ) -> dict[str, Any]:
     """Answer one query, or raise `RelayError`. `transport` is its name in the usage figures.
 
-    The resident relay of `root` answers, and is started if there is none. Where it is turned off or
-    cannot be had, a session in this process does, for this call alone.
+    The resident relay of the project that holds `root` answers, and is started if there is none.
+    Where it is turned off or cannot be had, a session in this process does, for this call alone.
     """
-    job = methodcaller("ask", op, dict(params), transport)
-    return to_json(ask.run(RESIDENT, env, root, job))
+    return to_json(ask.run(RESIDENT, env, *ask.question(root, op, dict(params), transport)))

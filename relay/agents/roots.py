@@ -26,6 +26,17 @@ def project_of(file: str) -> str | None:
     return nearest("conform.toml") or (repository if holds_module else module)
 
 
+def shared_root(folder: str) -> str:
+    """The root of the session that serves a folder: its project, if that watches the folder."""
+    project = project_of(os.path.join(folder, "go.mod")) or folder
+    inside = folder.removeprefix(project).split(os.sep)
+    return project if all(map(is_source, filter(None, inside))) else folder
+
+
+def is_source(folder_name: str) -> bool:
+    return folder_name[0] != "." and folder_name not in ("node_modules", "vendor", "testdata")
+
+
 def is_test_data(file: str, root: str) -> bool:
     """`go` builds nothing in a testdata folder, and its files are often broken on purpose."""
     return "testdata" in file.removeprefix(root).split(os.sep)

@@ -5,7 +5,6 @@ import sys
 from collections.abc import Callable, MutableMapping
 from dataclasses import dataclass
 from functools import partial
-from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +15,7 @@ from relay.agents.inputs import Inputs
 from relay.agents.resident import ask
 from relay.agents.resident.session import Job
 from relay.base.model import Result
-
-RESIDENT = "relay.cli.residence"
+from relay.cli.quick import RESIDENT
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,7 @@ class Caller:
     is_guest: bool = False
 
     def ask(self, root: Path, op: str, params: object, transport: str) -> Result:
-        result: Result = self.run(root, methodcaller("ask", op, params, transport))
+        result: Result = self.run(*ask.question(root, op, params, transport))
         return result
 
     def say(self, text: str, *, err: bool = False) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from relay.agents.hook import events
+from relay.agents.hook import deadline, events
 from relay.agents.hook.answer import answer, encode
 from relay.agents.turn.moments import Wishes
 from relay.cli import caller, floor_hook
@@ -17,9 +17,15 @@ from relay.cli.common import optional_root, session_options
 @click.option(
     "--floor", is_flag=True, help="At a turn's end, run the floor since the session's start."
 )
+@click.option(
+    "--deadline",
+    "wait",
+    metavar="SECONDS|off",
+    help="In a turn, hold a tool call no longer; the answer then comes later [default: 1].",
+)
 @optional_root("the project that holds the file")
 @session_options
-def hook(block: bool, no_send_back: bool, floor: bool, root: Path | None) -> None:
+def hook(block: bool, no_send_back: bool, floor: bool, wait: str | None, root: Path | None) -> None:
     """Answer the event that an agent's host sends on stdin. It always exits 0.
 
     In a session whose start it has seen, it judges each write once made, and sends back an agent
@@ -34,7 +40,8 @@ def hook(block: bool, no_send_back: bool, floor: bool, root: Path | None) -> Non
     user = caller.current()
     try:
         event = user.event()
-    except events.EventError as error:
+        deadline.seconds(wait or user.env.get(deadline.SWITCH, ""))  # the quick path keeps it
+    except (events.EventError, ValueError) as error:
         raise click.ClickException(
             f"{error}, so nothing was checked. See `relay hook -h`."
         ) from None

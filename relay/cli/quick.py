@@ -9,17 +9,24 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 
+from relay.agents import roots
 from relay.agents.resident import place
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from _socket import socket
+    from collections.abc import Mapping, Sequence
 
+    from relay.agents.hook.events import Event
     from relay.agents.inputs import Inputs
+
+RESIDENT = "relay.cli.residence"
 
 _VERBS = ("validate", "scope", "complete", "type", "hook")
 _WITH_VALUE = ("--root", "--tags", "--record")
+_WAITING = ("--block", "--no-send-back")
 
 
 def verb_of(argv: Sequence[str]) -> str | None:
@@ -38,20 +45,21 @@ def run(argv: Sequence[str], inputs: Inputs) -> int | None:
     verb = verb_of(argv)
     if verb is None or {"--help", "-h", "--version"} & {*argv} or not (sys.stdout and sys.stderr):
         return None
-    root = _given_root(argv)
+    began, root, ends = time.monotonic(), _option(argv, "--root"), None
     request = {"kind": "command", "argv": list(argv), "on_terminal": sys.stdout.isatty()}
     if verb == "hook":
-        from relay.agents.hook import events, marks
+        from relay.agents.hook import deadline, events, marks
 
         try:
             event = inputs.event = events.read(inputs.piped())
-        except (events.EventError, OSError):
+            wait = deadline.seconds(_option(argv, "--deadline") or os.getenv(deadline.SWITCH, ""))
+        except (events.EventError, OSError, ValueError):
             return None
-        root = marks.root_of(event, root, os.environ)
+        root = marks.root_of(event, root and os.path.realpath(root), os.environ)
         if not root and event.moment != "before":
-            from relay.agents.hook import replies
-
-            return _finish(replies.reply(event, os.environ), b"", 0)
+            return _reply(event, "")
+        if wait and not {*_WAITING} & {*argv} and deadline.has_a_sequel(event, root, os.environ):
+            ends = began + wait
         request["event"] = event.pack()
     if "--no-daemon" in argv or not place.is_wanted(os.environ):
         return None
@@ -61,18 +69,36 @@ def run(argv: Sequence[str], inputs: Inputs) -> int | None:
         root = os.path.realpath(root or os.curdir)
     except OSError:
         return None
-    answer = client.ask(root, request, os.environ, inputs=inputs)
+    root = root if verb == "hook" else roots.shared_root(root)
+    try:
+        start = _start if ends else None  # this process has no time to load the rest
+        answer = client.ask(root, request, os.environ, inputs=inputs, start=start, deadline=ends)
+    except client.LateError:
+        is_heard = event.moment == "after"
+        return _reply(event, deadline.take_late(event.session, os.environ) if is_heard else "")
     return None if answer is None else _finish(**answer)
 
 
-def _given_root(argv: Sequence[str]) -> str | None:
-    root = None
+def _start(root: str, path: str, env: Mapping[str, str]) -> socket | None:
+    from relay.agents.resident import launch
+
+    return launch.start(RESIDENT, root, path, env)
+
+
+def _reply(event: Event, words: str) -> int:
+    from relay.agents.hook import replies
+
+    return _finish(replies.reply(event, os.environ, words), b"", 0)
+
+
+def _option(argv: Sequence[str], flag: str) -> str | None:
+    value = None
     for word, following in zip(argv, [*argv[1:], None], strict=True):
-        if word == "--root":
-            root = following
-        elif word.startswith("--root="):
-            root = word.partition("=")[2]
-    return root
+        if word == flag:
+            value = following
+        elif word.startswith(f"{flag}="):
+            value = word.partition("=")[2]
+    return value
 
 
 def _finish(stdout: bytes, stderr: bytes, status: int) -> int:

@@ -7,7 +7,8 @@ import click
 
 from relay.agents.hook.events import Event
 from relay.agents.resident import server
-from relay.agents.resident.visit import Declined, Visit
+from relay.agents.resident.session import Declined
+from relay.agents.resident.visit import Visit
 from relay.base.schema import Json
 from relay.cli import quick
 from relay.cli.caller import Caller

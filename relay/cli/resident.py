@@ -7,6 +7,7 @@ import click
 
 from relay.agents import frames
 from relay.agents.resident import control, place
+from relay.agents.roots import shared_root
 from relay.cli import caller
 from relay.cli.common import root_option, text_or_json_option
 
@@ -16,6 +17,7 @@ _DESCRIPTION = """\
 {root}
   relay    {version}, pid {pid}, up {up_seconds} s; ends after {idle_seconds_left} s more of quiet
   gopls    {gopls_state}
+  memory   {memory_mb} MB, with gopls
   queries  {queries} ({cancelled} cancelled); {clients} in progress
   socket   {socket}
   log      {log}"""
@@ -34,7 +36,7 @@ def status(root: Path, everywhere: bool, as_text: bool) -> None:
       relay status --all --format json
     """
     user = caller.current()
-    found = control.running(None if everywhere else root, os.environ)
+    found = [each for at in _roots(root, everywhere) for each in control.running(at, os.environ)]
     if not as_text:
         user.write(frames.encode({"running": found}), False)
     elif found:
@@ -57,14 +59,19 @@ def stop(root: Path, everywhere: bool) -> None:
       relay stop
       relay stop --all
     """
-    stopped = control.stop(None if everywhere else root, os.environ)
+    stopped = [each for at in _roots(root, everywhere) for each in control.stop(at, os.environ)]
     lines = [f"stopped the resident relay of {each['root']}" for each in stopped]
     caller.current().say("\n".join(lines) or _nothing(root, everywhere))
 
 
+def _roots(root: Path, everywhere: bool) -> list[Path | None]:
+    """A hook that is given --root has a resident relay of exactly that folder."""
+    return [None] if everywhere else [*sorted({root, Path(shared_root(str(root)))})]
+
+
 def _describe(found: control.Status) -> str:
     state = f"{found['gopls']}, pid {found['gopls_pid']}" if found["gopls_pid"] else "not running"
-    return _DESCRIPTION.format(gopls_state=state, **found)
+    return _DESCRIPTION.format(gopls_state=state, **{"memory_mb": "?"} | found)
 
 
 def _nothing(root: Path, everywhere: bool) -> str:

@@ -15,11 +15,15 @@ from relay.agents import frames, lines
 from relay.agents.hook import marks
 from relay.agents.mcp.roots import Roots
 from relay.agents.recording import recorded
+from relay.agents.resident import place
 from relay.agents.usage.log import measure
 from relay.base.errors import RelayError
 from relay.base.model import Result
 from relay.cli.common import optional_root, session_options
+from relay.cli.quick import RESIDENT
 from relay.oracle.core import Core
+
+_GREETING_SECONDS = 0.5
 
 
 @click.command()
@@ -38,27 +42,33 @@ def serve(quiet_outside_go: bool, root: Path | None) -> None:
     out = sys.stdout.buffer
     with (
         recorded(dict(os.environ)) as env,
-        contextlib.closing(Roots(root, root or Path().resolve(), env)) as roots,
+        contextlib.closing(Roots(root, root or Path().resolve(), env, RESIDENT)) as roots,
     ):
-        oracle = roots.oracle(roots.home)
-        # gopls loads the workspace while the client is still shaking hands.
-        failures: list[RelayError] = []
-        starting = threading.Thread(target=_start, args=(oracle, failures), daemon=True)
-        if roots.is_worth_loading(roots.home):
+        oracle, failures = roots.oracle(roots.home), list[RelayError]()
+        # gopls loads the workspace while a client is silent. An MCP host speaks at once.
+        delay = _GREETING_SECONDS if place.is_wanted(env) else 0.0
+        starting = threading.Timer(delay, _start, (oracle, failures))
+        starting.daemon = True
+        if is_early := roots.is_worth_loading(roots.home):
             starting.start()
         incoming = frames.read_lines(sys.stdin.buffer)
         first = list(itertools.islice(incoming, 1))
         incoming = itertools.chain(first, incoming)
+        if delay:
+            starting.cancel()
         if first and _is_mcp(first[0]):
+            if is_early and delay:
+                threading.Thread(target=_hand_over, args=(roots, starting), daemon=True).start()
             from relay.agents.mcp import server
 
             # An MCP server that cannot start stays up, so that each call can tell the model why.
             is_quiet = quiet_outside_go and not marks.project_at(str(roots.home))
             server.serve(roots, env, incoming, out, is_quiet=is_quiet)
             return
-        if not starting.ident:
-            starting.start()
-        starting.join()
+        if is_early:
+            starting.join()
+        if not (failures or oracle.gopls_pid):
+            _start(oracle, failures)
         if failures:
             lines.write(out, None, failures[0])
             raise SystemExit(1)
@@ -74,6 +84,12 @@ def _start(oracle: Core, failures: list[RelayError]) -> None:
         oracle.start()
     except Exception as error:
         failures.append(lines.explain(error))
+
+
+def _hand_over(roots: Roots, starting: threading.Thread) -> None:
+    starting.join()
+    roots.close()
+    roots.warm(roots.home)
 
 
 def _is_mcp(line: bytes) -> bool:

@@ -1,6 +1,7 @@
 """The resident relay, over its real socket."""
 
 import contextlib
+import json
 import os
 import shutil
 import signal
@@ -15,7 +16,7 @@ import pytest
 
 import relay
 from relay import RelayError, resident
-from relay.agents.resident import client, place, wire
+from relay.agents.resident import client, place, pressure, wire
 from tests.agents.user import CART, CHECKOUT, HARMLESS, RENAME
 from tests.support.marks import with_resident
 from tests.support.scenarios import places, write_files
@@ -110,6 +111,45 @@ def test_a_resident_relay_starts_another_gopls_for_another_environment(warm_user
     shutil.copy(installed, gopls)  # as by `go install`
     pids.append(gopls_pid())
     assert len(set(pids)) == 4
+
+
+def test_a_command_in_a_subfolder_shares_the_resident_relay_and_keeps_its_own_paths(warm_user):
+    user, inside = warm_user, {"cwd": warm_user.root / "cart"}
+    write_files(user.root, {"stock/old.go": "package stock\n\nvar _ int = gone\n"})
+    result = user.json("validate", "cart.go", "--edit", *RENAME, **inside)
+    assert places(result) == ["../checkout/checkout.go:17"]
+    assert result["broken"] == ["../stock/old.go"]
+    assert user.json("validate", "./...", **inside)["verdict"] == "pass"
+    assert user.json("validate", "no.go", **inside)["error"]["detail"].startswith("no.go does not")
+    assert "outside the root" in user.json("validate", "../go.mod", **inside)["error"]["detail"]
+    assert places(user.json("validate")) == ["stock/old.go:3"]
+    running = user.json("status", "--all")["running"]
+    assert [(each["root"], each["queries"]) for each in running] == [(str(user.root), 4)]
+    assert user.json("status", **inside)["running"][0]["pid"] == running[0]["pid"]
+
+
+def test_under_pressure_the_least_used_resident_relay_ends(host, tmp_path):
+    ask(host)
+    other = shutil.copytree(host.root, tmp_path / "other")
+    with until_it_ends(host):
+        ask(host, cwd=other, GO_AI_NATIVE_MEMORY="1MB")
+    assert [each["root"] for each in host.json("status", "--all")["running"]] == [str(other)]
+
+
+def test_only_as_many_end_as_it_takes_and_none_that_is_at_work():
+    residents = [
+        {"root": root, "quiet_seconds": quiet, "clients": clients, "memory_mb": 100}
+        for root, quiet, clients in [("a", 5, 0), ("b", 90, 1), ("c", 50, 0), ("d", 20, 0)]
+    ]
+    assert pressure.to_end(residents, 150) == ["c", "d"]
+    assert pressure.to_end(residents, 0) == []
+
+
+@pytest.mark.parametrize("given", ["soon", "-1", "nan"])
+def test_a_deadline_that_is_none_is_named(host, given):
+    done = host.run("hook", f"--deadline={given}", stdin=json.dumps(host.edit(CART, *RENAME)))
+    assert (done.returncode, done.stdout) == (0, "")
+    assert f"the deadline is '{given}'; give seconds" in done.stderr
 
 
 def test_only_its_user_can_reach_it(host):

@@ -43,6 +43,27 @@ def test_what_is_said_at_once_and_what_waits(session):
     assert session.send("Stop") == {}
 
 
+def test_a_late_answer_is_given_as_things_stand_by_then(session):
+    suspect = (STOCK, "s[name] < count", "count != 1 || count != 2")
+    session.send("SessionStart")
+    session.is_awaited = False
+    assert session.change(INVENTED) == session.change(suspect) == ""
+    session.is_awaited = True
+    said = session.change(undo(*INVENTED))
+    assert "suspect or" in said and "item.Size" not in said
+    assert session.change() == ""
+    session.is_awaited = False
+    assert session.change((CART, "item.Count)", "item.Count) + item.Price/0")) == ""
+    assert "division by zero" in session.send("Stop")["reason"]
+
+
+def test_a_late_warning_reaches_the_user_at_the_stop(session):
+    session.send("SessionStart")
+    session.is_awaited = False
+    assert session.change((STOCK, "s[name] < count", "count != 1 || count != 2")) == ""
+    assert "suspect or" in session.send("Stop")["systemMessage"]
+
+
 def test_callers_are_listed_once_and_none_is_forgotten(session):
     calls = "".join(f"var _ = Total(nil) + {n}\n" for n in range(32))
     write_files(session.root, {"cart/uses.go": f"package cart\n\n{calls}"})

@@ -77,6 +77,7 @@ class Session(User):
     def __init__(self, root, env):
         super().__init__(root, env)
         self.shared, self.is_warm_in_time = SharedSession(root), True
+        self.is_awaited = True
 
     def close(self):
         self.shared.close()
@@ -85,7 +86,7 @@ class Session(User):
         def later(job):
             return self.is_warm_in_time and job(Seat(self.shared, self.env))
 
-        seat = Seat(self.shared, self.env, later=later)
+        seat = Seat(self.shared, self.env, later=later, is_awaited=lambda: self.is_awaited)
         read = events.read(json.dumps({"session_id": "s", "cwd": str(self.root)} | event).encode())
         found = answer(read, None, Wishes(**wishes), lambda _, job: job(seat), self.env)
         return json.loads(encode(read, found, self.env) or "{}")

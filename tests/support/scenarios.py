@@ -132,6 +132,7 @@ def relay_env(request, double, server):
             f"gopls-{version}/{channel}", root, lambda: toolchain.find("gopls", version), scenario
         )
         env = {k: v for k, v in os.environ.items() if not k.startswith("GO_AI_NATIVE_")}
+        env["GO_AI_NATIVE_HOOK_DEADLINE"] = "off"
         if request.config.getoption("--backend") == "replay":
             env["PATH"] = ""
         if version != "v0.16.2":  # which must be found out to push only

@@ -66,8 +66,5 @@ def project_at(start: str) -> str | None:
 
 
 def _folders_in(parent: str) -> list[str]:
-    return [os.path.join(parent, n) for n in next(os.walk(parent), ("", [], []))[1] if is_source(n)]
-
-
-def is_source(folder_name: str) -> bool:
-    return folder_name[0] != "." and folder_name not in ("node_modules", "vendor", "testdata")
+    names = next(os.walk(parent), ("", [], []))[1]
+    return [os.path.join(parent, name) for name in names if roots.is_source(name)]

@@ -7,10 +7,11 @@ const WRITING = ["write", "edit", "apply_patch"]
 
 export const Relay = async ({ directory }) => {
   // Events take the form of Gemini CLI's. Whatever goes wrong, the tool call goes ahead.
-  const send = (name, session, fields = {}, flags = []) =>
+  // No event can send the agent back, so none leaves its answer for later.
+  const send = (name, session, fields = {}) =>
     new Promise((resolve) => {
       const options = { cwd: directory, timeout: 120000 }
-      const child = execFile(relay.program, [...relay.hook, ...flags], options, (_, out) => resolve(out))
+      const child = execFile(relay.program, [...relay.hook, "--no-send-back"], options, (_, out) => resolve(out))
       child.stdin.on("error", () => {})
       child.stdin.end(JSON.stringify({ hook_event_name: name, session_id: session, cwd: directory, ...fields }))
     }).then(JSON.parse).catch(() => ({}))
@@ -32,7 +33,7 @@ export const Relay = async ({ directory }) => {
       if (reply.hookSpecificOutput) output.output += `\n\n${reply.hookSpecificOutput.additionalContext}`
     },
     event: async ({ event }) => {
-      if (event.type === "session.idle") await send("AfterAgent", event.properties.sessionID, {}, ["--no-send-back"])
+      if (event.type === "session.idle") await send("AfterAgent", event.properties.sessionID)
     },
   }
 }

@@ -1,4 +1,7 @@
-"""The sessions behind `relay serve`: one on the given root, or one on each of an MCP host's."""
+"""The sessions behind `relay serve`: one on the given root, or one on each of an MCP host's.
+
+MCP has no pins, so it uses the resident relay's session wherever that suits its environment.
+"""
 
 # pathlib's tests raise on a name that is too long, or in a folder that is closed to us.
 # ruff: noqa: PTH112, PTH113, PTH117
@@ -6,9 +9,12 @@ import contextlib
 import os
 import threading
 from collections.abc import Mapping, Sequence
+from operator import methodcaller
 from pathlib import Path
 
-from relay.agents.roots import in_go_project, is_too_wide
+from relay.agents.resident import ask
+from relay.agents.resident.session import Declined, Job
+from relay.agents.roots import in_go_project, is_too_wide, shared_root
 from relay.base.budget import Cancel
 from relay.base.errors import RelayError
 from relay.base.model import Result
@@ -18,9 +24,10 @@ from relay.oracle.core import Core
 
 
 class Roots:
-    """`given` is the user's --root, which no host overrides."""
+    """`given` is the user's --root, which no host overrides. `program` starts a resident relay."""
 
-    def __init__(self, given: Path | None, cwd: Path, env: Mapping[str, str]) -> None:
+    def __init__(self, given: Path | None, cwd: Path, env: Mapping[str, str], program: str) -> None:
+        self._program = program
         self.is_fixed = given is not None
         self.home = given or cwd
         self._env = env
@@ -45,16 +52,21 @@ class Roots:
             self._roots = roots or [self.home]
             left = [self._oracles.pop(r) for r in list(self._oracles) if r not in self._roots]
         first = next(filter(self.is_worth_loading, self._roots), None)
-        warm = first and self.oracle(first)
 
         def change_over() -> None:
             for oracle in left:
                 oracle.close()
-            if warm:
-                with contextlib.suppress(RelayError):  # each call will report it
-                    warm.start()
+            if first:
+                self.warm(first)
 
         threading.Thread(target=change_over, daemon=True).start()
+
+    def warm(self, root: Path) -> None:
+        with contextlib.suppress(RelayError):  # each call will report it
+            try:
+                self._of_resident(root, methodcaller("warm"), Cancel())
+            except Declined:
+                self.oracle(root).start()
 
     def call(self, query: Query, cancel: Cancel) -> Result:
         root = choose(self._roots, query.writes[0].file)
@@ -64,7 +76,14 @@ class Roots:
                 f"the server's folder is {root}, which is no Go project; "
                 "add --root and the project's folder to its args, or open that folder in the host",
             )
-        return self.oracle(root).call(query, cancel)
+        try:
+            return self._of_resident(root, methodcaller("call", query, root, yields=True), cancel)
+        except Declined:
+            return self.oracle(root).call(query, cancel)
+
+    def _of_resident(self, root: Path, job: Job[Result], cancel: Cancel) -> Result:
+        shared = Path(shared_root(str(root)))
+        return ask.of_resident(self._program, self._env, shared, job, cancel)
 
     def close(self) -> None:
         for oracle in list(self._oracles.values()):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import _socket
 import os
+import time
 
 from relay.agents.resident import place, wire
 
@@ -17,6 +18,10 @@ if TYPE_CHECKING:
 # A resident relay at work says so more often than this.
 LONGEST_SILENCE = 10.0
 _ATTEMPTS = 3
+
+
+class LateError(Exception):
+    """The deadline has passed. The resident relay goes on with the work."""
 
 
 def connect(socket: str) -> _socket.socket | None:
@@ -41,8 +46,13 @@ def ask(
     *,
     start: Callable[[str, str, Mapping[str, str]], _socket.socket | None] | None = None,
     inputs: Inputs | None = None,
+    deadline: float | None = None,
+    linked: Callable[[_socket.socket], object] = lambda _: None,
 ) -> Any:
-    """The resident relay's answer; None where the caller has to do the job itself."""
+    """The resident relay's answer; None where the caller has to do the job itself.
+
+    `deadline` is a time of `time.monotonic`. `linked` is shown each link before it is used.
+    """
     for _ in range(_ATTEMPTS if start else 1):
         try:
             socket = place.socket_path(root, env, create=bool(start))
@@ -52,7 +62,12 @@ def ask(
             if link is None:
                 return None
             sender = {"installation": place.installation(), "env": dict(env), "cwd": os.getcwd()}
-            return _converse(link, socket, {**request, **sender, "root": root}, inputs)
+            whole = {**request, **sender, "root": root, "has_deadline": deadline is not None}
+            try:
+                linked(link)
+                return _converse(link, socket, whole, inputs, deadline)
+            finally:
+                link.close()
         except (ConnectionError, TimeoutError):
             continue  # it ended or hung; a query changes nothing, so it can be asked again
         except (OSError, ValueError):
@@ -60,21 +75,32 @@ def ask(
     return None
 
 
-def _converse(link: _socket.socket, socket: str, request: object, inputs: Inputs | None) -> Any:
+def _converse(
+    link: _socket.socket,
+    socket: str,
+    request: object,
+    inputs: Inputs | None,
+    deadline: float | None,
+) -> Any:
     try:
         wire.send(link, request)
         while True:
+            left = LONGEST_SILENCE if deadline is None else deadline - time.monotonic()
+            link.settimeout(max(0.001, min(left, LONGEST_SILENCE)))
             tag, body = wire.receive(link)
             if tag == wire.READ and inputs:
                 wire.send(link, _read(inputs, body))
+            elif tag == wire.STAY:
+                deadline = None
+                wire.send(link, True)
             elif tag != wire.WAIT:
                 return body if tag == wire.ANSWER else None
     except TimeoutError:
+        if deadline is not None and time.monotonic() >= deadline:
+            raise LateError from None
         # Without its socket it holds up nobody else, and it ends if it ever wakes.
         os.unlink(socket)
         raise
-    finally:
-        link.close()
 
 
 def _read(inputs: Inputs, source: str) -> object:

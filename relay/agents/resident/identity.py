@@ -5,8 +5,10 @@ import re
 import shutil
 from collections.abc import Hashable, Iterable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from relay.agents import verbose
+from relay.agents.hook import deadline
 from relay.agents.resident import place
 from relay.agents.usage import log
 from relay.go import tool
@@ -14,6 +16,10 @@ from relay.go import tool
 _SETTING = re.compile(
     r"GO(?!OGLE).*|CGO_.*|CC|CXX|FC|AR|PKG_CONFIG.*|C_INCLUDE_PATH|CPATH|LIBRARY_PATH|SDKROOT"
     r"|HOME|TMPDIR|XDG_(CONFIG|CACHE)_HOME|NETRC|SSH_AUTH_SOCK|(?i:(HTTPS?|NO)_PROXY)"
+)
+_INCIDENTAL = re.compile(
+    r"GO(PROXY|PRIVATE|NOPROXY|NOSUMDB|SUMDB|INSECURE|AUTH|VCS|CACHE|MODCACHE|PATH|BIN|TMPDIR)"
+    r"|TMPDIR|XDG_.*|NETRC|SSH_AUTH_SOCK|(?i:.*_PROXY)"
 )
 _PROGRAM_VARIABLES = ("GO_AI_NATIVE_GOPLS", "GO_AI_NATIVE_GO", "GO_AI_NATIVE_EXTRACT")
 
@@ -45,13 +51,21 @@ class Code:
         )
 
 
-def go_environment(env: Mapping[str, str]) -> Hashable:
+class Environment(NamedTuple):
+    decisive: Hashable
+    # Where modules come from and files are put. Hosts keep much of that from an MCP server.
+    incidental: Hashable
+
+
+def go_environment(env: Mapping[str, str]) -> Environment:
     """The settings and programs of a session. PATH counts by what it finds, since shells differ."""
-    own = (place.SWITCH, log.SWITCH, verbose.SWITCH)
+    own = (place.SWITCH, log.SWITCH, verbose.SWITCH, deadline.SWITCH, "GO_AI_NATIVE_MEMORY")
     settings = {(k, v) for k, v in env.items() if _SETTING.fullmatch(k) and k not in own}
     names = ["go", "gopls", "gcc", "clang", *filter(None, map(env.get, _PROGRAM_VARIABLES))]
     programs = (shutil.which(name, path=env.get("PATH", "")) for name in names)
-    return frozenset(settings), tuple(map(stamp, programs)), tool.saved_settings(env)
+    incidental = frozenset(item for item in settings if _INCIDENTAL.fullmatch(item[0]))
+    decisive = frozenset(settings - incidental), *map(stamp, programs), tool.saved_settings(env)
+    return Environment(decisive, incidental)
 
 
 def anchored(env: Mapping[str, str], cwd: str) -> dict[str, str]:

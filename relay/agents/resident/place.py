@@ -41,7 +41,9 @@ def folder(env: Mapping[str, str], *, create: bool = False) -> str:
         path = os.path.join(env.get("TEMP", ""), "gopls-relay")  # each user has their own TEMP
         os.makedirs(path, exist_ok=True)
         return path
-    for base in (env.get("XDG_RUNTIME_DIR", ""), env.get("TMPDIR", ""), "/tmp"):
+    # A host may keep the variable from its MCP servers, and pass it to its hooks.
+    runtime = env.get("XDG_RUNTIME_DIR") or f"/run/user/{os.geteuid()}"
+    for base in (runtime, env.get("TMPDIR", ""), "/tmp"):
         reachable = len(os.fsencode(base)) <= _LONGEST_BASE or os.path.isdir(_OPEN_FILES)
         if os.path.isabs(base) and reachable and os.access(base, os.W_OK | os.X_OK):
             break

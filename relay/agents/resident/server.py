@@ -1,6 +1,7 @@
 """The resident relay's process: it accepts clients until it is idle, stale or told to stop."""
 
 import contextlib
+import math
 import os
 import select
 import signal
@@ -12,9 +13,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
 
-from relay.agents.resident import identity, launch, place, wire
+from relay.agents.resident import identity, launch, place, pressure, wire
 from relay.agents.resident.session import SharedSession
 from relay.agents.resident.visit import Command, Visit
+from relay.base import load
 
 # How often it looks whether its root and its socket are still there.
 _LOOK_SECONDS = 5.0
@@ -42,6 +44,7 @@ class _Server:
         self._code = identity.Code()
         self._session = SharedSession(root)
         self._started = self._last_used = time.monotonic()
+        self._last_weighed = -math.inf
         self._visits: set[Visit] = set()
         self._wake_up, self._waker = socket.socketpair()
         self._waker.setblocking(False)
@@ -119,6 +122,10 @@ class _Server:
             self._last_used = time.monotonic()
             self._visits.remove(visit)
             self._wake()
+        if self._last_used - self._last_weighed > _LOOK_SECONDS:
+            self._last_weighed = self._last_used
+            args = (self._root, visit.env)
+            threading.Thread(target=pressure.relieve, args=args, daemon=True).start()
 
     def _status(self) -> dict[str, Any]:
         session = self._session
@@ -133,6 +140,8 @@ class _Server:
             "clients": len(self._visits),
             "up_seconds": round(time.monotonic() - self._started),
             "idle_seconds_left": round(self._idle_left()),
+            "quiet_seconds": round(time.monotonic() - self._last_used, 3),
+            "memory_mb": load.megabytes(os.getpid()),
             "socket": str(self._path),
             "log": place.log_path(str(self._path)),
         }

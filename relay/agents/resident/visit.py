@@ -12,17 +12,13 @@ from typing import TypeVar
 
 from relay.agents import verbose
 from relay.agents.resident import client, identity, place, wire
-from relay.agents.resident.session import Job, Seat, SharedSession
+from relay.agents.resident.session import Declined, Job, Seat, SharedSession
 from relay.base.budget import Cancel
 from relay.base.errors import CancelledError, RelayError
 from relay.base.schema import Json
 
 T = TypeVar("T")
 Command = Callable[["Visit"], Json]
-
-
-class Declined(BaseException):
-    """The client has to do this itself. Not an `Exception`, which a command would report."""
 
 
 class Visit:
@@ -74,7 +70,7 @@ class Visit:
         if not self._attendant.ident:
             self._attendant.start()
         try:
-            return job(Seat(self._session, self.env, self._cancel, self._later))
+            return job(Seat(self._session, self.env, self._cancel, self._later, self._is_awaited))
         except RelayError:
             raise
         except CancelledError:
@@ -87,14 +83,25 @@ class Visit:
     def _later(self, job: Job[None]) -> None:
         threading.Thread(target=job, args=[Seat(self._session, self.env)], daemon=True).start()
 
+    def _is_awaited(self) -> bool:
+        try:
+            if self.request.get("has_deadline"):
+                self._send(wire.STAY)
+                wire.receive(self._link)
+        except OSError:
+            return False
+        return True
+
     def _attend(self) -> None:
-        """Tell the client that its query goes on, and cancel it when the client hangs up."""
+        """Tell the client that its query goes on. Cancel it when the client hangs up, unless that
+        is for a deadline."""
         watch = select.poll()
         watch.register(self._link, select.POLLIN)
         with contextlib.suppress(OSError):
             while not watch.poll(1000 * client.LONGEST_SILENCE / 5):
                 self._send(wire.WAIT)
-        self._cancel.request()
+        if not self.request.get("has_deadline"):
+            self._cancel.request()
 
     def _send(self, tag: str, body: object = None) -> None:
         with self._sending:

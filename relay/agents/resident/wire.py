@@ -5,6 +5,7 @@ request, a dict. The resident relay then sends pairs of a tag and a body:
 
     WAIT      it is at work; sent so that a client can tell a long query from a hung process
     READ      the name of a file that only the client can read; the client sends what it got
+    STAY      the answer is at hand; a client with a deadline that still waits says so, and stays
     ANSWER    the last word
     DECLINED  the last word: the client should do the job itself
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from _socket import socket
     from typing import Any
 
-WAIT, READ, ANSWER, DECLINED = "wait", "read", "answer", "declined"
+WAIT, READ, STAY, ANSWER, DECLINED = "wait", "read", "stay", "answer", "declined"
 
 _LARGEST = 256 << 20
 _MARSHAL_VERSION = 4  # which every supported Python reads

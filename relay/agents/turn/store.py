@@ -10,15 +10,18 @@ import pickle
 import secrets
 import shutil
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from relay.agents.hook import marks
 from relay.agents.resident import identity, place
-from relay.agents.turn.triage import Memory
+from relay.agents.resident.launch import locked
+from relay.agents.roots import is_source
+from relay.agents.turn.triage import Key, Memory
 from relay.base.limits import LARGEST_INPUT
+from relay.base.model import Diagnostic
 from relay.go.paths import BUILD_FILES, Paths
 from relay.go.text import decode
 
@@ -30,19 +33,35 @@ _KEPT_SECONDS = 2 * 86400
 _GRACE_SECONDS = 3600
 
 
+class Late(NamedTuple):
+    """An answer that missed its deadline, and what it takes to work it out afresh."""
+
+    memory: Memory  # from before it
+    edited: Sequence[str]
+    extra: Sequence[Diagnostic]
+
+
 @dataclass
 class Turn:
     start: State
     seen: State  # the tree at the last event
     name: str = field(default_factory=lambda: secrets.token_hex(8))
     mark: object = None  # the watcher's, from before `seen`
+    memory: Memory = field(default_factory=Memory)
+    late: Late | None = None
+
+
+@dataclass
+class Batch:
+    """The tool calls. Apart from the turn, so that none waits for an earlier one's judgement."""
+
     # Before the first tool call and after the stop, a prompt begins a new turn.
     is_idle: bool = True
-    memory: Memory = field(default_factory=Memory)
-    # The calls of a batch that have been announced and not made; and what it writes.
+    # The calls that have been announced and not made; and what they write.
     announced: set[str] = field(default_factory=set)
     overlays: dict[str, str | None] = field(default_factory=dict)
     is_announcing: bool = False
+    refused: set[Key] = field(default_factory=set)
 
 
 class Store:
@@ -56,6 +75,16 @@ class Store:
 
     def path(self, name: str, kind: str) -> Path:
         return self._folder / f"{place.short_name(name)}.{kind}"
+
+    @contextlib.contextmanager
+    def batch(self, session: str) -> Iterator[Batch]:
+        path = self.path(session, "batch")
+        with locked(path.with_suffix(".batchlock")):
+            batch = self.load(path) or Batch()
+            try:
+                yield batch
+            finally:
+                self.save(path, batch)
 
     def load(self, path: Path) -> Any:
         """None if it is gone, or damaged, or another version's."""
@@ -72,7 +101,7 @@ class Store:
         """The tree as it is now. The copies of a `known` state are not looked for."""
         found = {}
         for folder, inner, names in os.walk(self.paths.root):
-            inner[:] = filter(marks.is_source, inner)
+            inner[:] = filter(is_source, inner)
             for path in (folder + os.sep + name for name in names if name.endswith(BUILD_FILES)):
                 file = self.paths.name(path)
                 copy = place.short_name(f"{file}{identity.stamp(path)}")

@@ -31,7 +31,6 @@ class Memory:
     when: dict[Key, When] = field(default_factory=dict)
     told: set[Key] = field(default_factory=set)
     listed: set[Key] = field(default_factory=set)  # counted in a list, but past its end
-    refused: set[Key] = field(default_factory=set)
     # The errors of each stop that was refused.
     stops: list[set[Key]] = field(default_factory=list)
 

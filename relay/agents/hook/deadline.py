@@ -1,0 +1,40 @@
+"""How long the hook may hold a tool call. On the quick path."""
+
+from __future__ import annotations
+
+from relay.agents.hook import marks
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from relay.agents.hook.events import Event
+
+SWITCH = "GO_AI_NATIVE_HOOK_DEADLINE"
+_USUAL, _LONGEST = 1.0, 3600.0
+
+
+def seconds(given: str) -> float | None:
+    """None where it is turned off. Raises `ValueError`."""
+    text = given.strip().lower()
+    try:
+        found = 0.0 if text == "off" else float(text.removesuffix("s") or _USUAL)
+    except ValueError:
+        found = -1.0
+    if not 0 <= found <= _LONGEST:
+        raise ValueError(f"the deadline is {given[:40]!r}; give seconds, up to 3600, or off")
+    return found or None
+
+
+def has_a_sequel(event: Event, root: str | None, env: Mapping[str, str]) -> bool:
+    """Whether the event belongs to a turn, whose later events can carry a late answer."""
+    return event.moment in ("before", "after") and root == marks.find(event.session, env)
+
+
+def leave_late(session: str, words: str, env: Mapping[str, str]) -> None:
+    marks.leave(f"{session} late", words, env)
+
+
+def take_late(session: str, env: Mapping[str, str]) -> str:
+    """The words that came too late for their event. Only one caller gets them."""
+    return marks.find(f"{session} late", env, take=True)
