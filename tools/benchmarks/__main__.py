@@ -2,6 +2,7 @@
 
 import importlib
 import pkgutil
+from pathlib import Path
 
 import click
 
@@ -12,8 +13,16 @@ from tools.benchmarks.report import table
 @click.command()
 @click.argument("names", nargs=-1)
 @click.option("--quick", is_flag=True, help="Fewer samples: shows that it runs, not how fast.")
-def main(names: tuple[str, ...], quick: bool) -> None:
-    """Run the benchmarks called NAMES, or all of them. Exits 1 if a target is missed."""
+@click.option(
+    "--repository",
+    "checkouts",
+    multiple=True,
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    help="A git checkout of a Go project, for `repositories`. May be repeated.",
+)
+def main(names: tuple[str, ...], quick: bool, checkouts: tuple[Path, ...]) -> None:
+    """Run the benchmarks called NAMES, or all that have what they need. Exits 1 if a target is
+    missed."""
     modules = {
         found.name: importlib.import_module(f"{benchmarks.__name__}.{found.name}")
         for found in pkgutil.iter_modules(benchmarks.__path__)
@@ -22,9 +31,11 @@ def main(names: tuple[str, ...], quick: bool) -> None:
     known = [name for name, module in modules.items() if hasattr(module, "run")]
     if unknown := sorted(set(names) - set(known)):
         raise click.UsageError(f"no benchmark {unknown[0]}; there are: {', '.join(known)}")
+    if "repositories" in names and not checkouts:
+        raise click.UsageError("`repositories` runs on real projects; give --repository PATH")
     missed = False
-    for name in names or known:
-        rows = modules[name].run(quick)
+    for name in names or [name for name in known if checkouts or name != "repositories"]:
+        rows = modules[name].run(quick, *checkouts * (name == "repositories"))
         click.echo(f"\n## {name}\n\n{table(rows)}")
         missed |= any(row.met is False for row in rows)
     raise SystemExit(missed)

@@ -30,6 +30,10 @@ class Subject:
         return "./" + self.file.rpartition("/")[0]
 
     @property
+    def has_function(self) -> bool:
+        return bool(_FUNCTION.search(self.text))
+
+    @property
     def function(self) -> re.Match[str]:
         """The first function with its signature on one line."""
         found = _FUNCTION.search(self.text)
@@ -66,9 +70,7 @@ def sample(root: Path, count: int) -> list[Subject]:
         usable = [
             s
             for s in files
-            if _FUNCTION.search(s.text)
-            and not constraint(s.file, s.text)
-            and "DO NOT EDIT" not in s.text
+            if s.has_function and not constraint(s.file, s.text) and "DO NOT EDIT" not in s.text
         ]
         if usable and sum(s.text.count("\n") for s in files) >= 300:
             subjects.append(max(usable, key=lambda s: (len(s.text), s.file)))

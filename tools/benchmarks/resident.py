@@ -1,72 +1,24 @@
 """The hook and a one-shot on a warm resident relay, as whole processes; then eight at once."""
 
-import contextlib
 import json
 import secrets
 import shutil
-import subprocess
-import sysconfig
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 
 from tools.benchmarks import edits, workspaces
-from tools.benchmarks.clients import environment, go
+from tools.benchmarks.clients import go
 from tools.benchmarks.edits import Subject
 from tools.benchmarks.report import Row, at_most, p50, race, spread, timed
+from tools.benchmarks.shell import Shell, shell_in
 
 TARGET = 0.33
 CLIENTS = 8
 
-# The installed script, which is what a host runs.
-_PROGRAM = Path(sysconfig.get_path("scripts"), "relay")
-
-
-@dataclass(frozen=True)
-class _Shell:
-    root: Path
-    env: Mapping[str, str]
-
-    def relay(self, *args: str, stdin: str = "") -> str:
-        done = subprocess.run(
-            [_PROGRAM, *args],
-            input=stdin.encode(),
-            cwd=self.root,
-            env=self.env,
-            capture_output=True,
-        )
-        if done.stderr:
-            raise RuntimeError(done.stderr.decode())
-        return done.stdout.decode()
-
-    def hook(self, file: str, content: str) -> str:
-        event = {"tool_name": "Write", "tool_input": {"file_path": file, "content": content}}
-        return self.relay("hook", stdin=json.dumps(event))
-
-    def validate(self, file: str, content: str, *flags: str) -> str:
-        return self.relay("validate", file, "--content-from", "-", *flags, stdin=content)
-
-    def queries(self) -> int:
-        """How many the resident relay now running has answered."""
-        return sum(each["queries"] for each in json.loads(self.relay("status"))["running"])
-
-
-@contextlib.contextmanager
-def _shell(root: Path) -> Iterator[_Shell]:
-    """Usage figures stay on, as they are for a user, but go to a scratch folder."""
-    with tempfile.TemporaryDirectory() as own:
-        env = environment(GO_AI_NATIVE_DAEMON="on", XDG_RUNTIME_DIR=own, XDG_STATE_HOME=own)
-        shell = _Shell(root, env)
-        try:
-            yield shell
-        finally:
-            shell.relay("stop", "--all")
-
 
 def run(quick: bool) -> list[Row]:
-    with workspaces.large() as root, _shell(root) as shell:
+    with workspaces.large() as root, shell_in(root) as shell:
         subjects = edits.sample(root, 2 if quick else 8)
         written = shutil.copytree(root, root.with_name("written"))
         races = [_race(shell, subject, written, 2 if quick else 7) for subject in subjects]
@@ -79,7 +31,7 @@ def run(quick: bool) -> list[Row]:
         ]
 
 
-def _race(shell: _Shell, subject: Subject, written: Path, rounds: int) -> dict[str, list[float]]:
+def _race(shell: Shell, subject: Subject, written: Path, rounds: int) -> dict[str, list[float]]:
     def toolchain() -> None:
         (written / subject.file).write_text(subject.body_edit(), encoding="utf-8")
         go(written, "build", "-o", "/dev/null", subject.package)
@@ -102,7 +54,7 @@ def _race(shell: _Shell, subject: Subject, written: Path, rounds: int) -> dict[s
     return times
 
 
-def _expect_pass(shell: _Shell, subject: Subject, *flags: str) -> None:
+def _expect_pass(shell: Shell, subject: Subject, *flags: str) -> None:
     said = shell.validate(subject.file, subject.body_edit(), *flags)
     if json.loads(said).get("verdict") != "pass":
         raise RuntimeError(f"{subject.file}: expected pass, got {said}")
@@ -119,13 +71,13 @@ def _row(
     return Row(f"{name} / write + build + vet", ours, base, ratio, judged.target, judged.met)
 
 
-def _alone(shell: _Shell, subject: Subject, rounds: int) -> Row:
+def _alone(shell: Shell, subject: Subject, rounds: int) -> Row:
     warm = race({"warm": lambda: _expect_pass(shell, subject)}, rounds)["warm"]
     alone = [timed(lambda: _expect_pass(shell, subject, "--no-daemon")) for _ in range(rounds)]
     return at_most("warm one-shot / one with `--no-daemon`", warm, alone, None)
 
 
-def _crowd(shell: _Shell, subjects: Sequence[Subject], turns: int) -> Row:
+def _crowd(shell: Shell, subjects: Sequence[Subject], turns: int) -> Row:
     """Clients share files, and each edit has an error of its own. No answer may name another's."""
     mark = f"client{secrets.token_hex(4)}"
 
