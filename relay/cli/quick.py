@@ -45,7 +45,8 @@ def run(argv: Sequence[str], inputs: Inputs) -> int | None:
     verb = verb_of(argv)
     if verb is None or {"--help", "-h", "--version"} & {*argv} or not (sys.stdout and sys.stderr):
         return None
-    began, root, ends = time.monotonic(), _option(argv, "--root"), None
+    began = time.monotonic() - time.process_time()  # Python's own start counts too
+    root, ends = _option(argv, "--root"), None
     request = {"kind": "command", "argv": list(argv), "on_terminal": sys.stdout.isatty()}
     if verb == "hook":
         from relay.agents.hook import deadline, events, marks

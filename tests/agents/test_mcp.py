@@ -14,13 +14,15 @@ from tests.support.scenarios import RELAY, check_result, run_relay
 CART = "cart/cart.go"
 CHECKOUT = "checkout/checkout.go"
 
+ALONE = {"GO_AI_NATIVE_DAEMON": "off"}
+
 
 def converse(env, root, *calls, client="test"):
     """The list of tools, and the result of each (tool, arguments)."""
 
     async def run():
         arguments = [*RELAY[1:], "serve", "--root", str(root)]
-        server = StdioServerParameters(command=RELAY[0], args=arguments, env=env)
+        server = StdioServerParameters(command=RELAY[0], args=arguments, env=env | ALONE)
         async with Client(
             server, client_info=types.Implementation(name=client, version="1")
         ) as host:
@@ -116,7 +118,7 @@ def test_a_bad_line_is_refused_and_the_next_is_served(shop):
     deep = b'{"jsonrpc":"2.0","id":7,"method":"ping","params":' + b"[" * 64 + b"]" * 64 + b"}"
     lines = [b'{"jsonrpc": oops', b'{"jsonrpc":"2.0","method":"caf\xe9"}', deep]
     stdin = b"\n".join([*lines, json.dumps(start).encode(), b""])
-    done = run_relay({"PATH": ""}, "serve", "--root", shop, stdin=stdin)
+    done = run_relay({"PATH": ""} | ALONE, "serve", "--root", shop, stdin=stdin)
     *refusals, answer = map(json.loads, done.stdout.splitlines())
     assert [(r["id"], r["error"]["code"]) for r in refusals] == [
         (None, -32700),

@@ -113,6 +113,7 @@ def test_a_resident_relay_starts_another_gopls_for_another_environment(warm_user
     assert len(set(pids)) == 4
 
 
+@with_resident
 def test_a_command_in_a_subfolder_shares_the_resident_relay_and_keeps_its_own_paths(warm_user):
     user, inside = warm_user, {"cwd": warm_user.root / "cart"}
     write_files(user.root, {"stock/old.go": "package stock\n\nvar _ int = gone\n"})
@@ -195,16 +196,17 @@ def test_a_running_one_is_left_alone_where_it_is_turned_off(host):
 
 def test_status_and_stop_go_by_root(host):
     ask(host)
-    host.run("validate", "cart.go", "--root", "cart")
+    write_files(inner := host.root / "testdata/case", {"go.mod": "module case\n"})
+    host.run("validate", "go.mod", "--root", inner)
     both = host.json("status", "--all")["running"]
-    assert [each["root"] for each in both] == [str(host.root), str(host.root / "cart")]
+    assert [each["root"] for each in both] == [str(host.root), str(inner)]
     shown = host.run("status", "--format", "text")
     assert shown.returncode == 0 and f"pid {both[0]['pid']}," in shown.stdout
     with until_it_ends(host):
         assert host.run("stop").stdout == f"stopped the resident relay of {host.root}\n"
     shown = host.run("status", "--format", "text")
     assert shown.returncode == 1 and "the next query starts one" in shown.stdout
-    assert host.run("stop", "--all").stdout.endswith(f"{host.root / 'cart'}\n")
+    assert host.run("stop", "--all").stdout.endswith(f"{inner}\n")
     assert not any(socket_of(host).parent.iterdir())
 
 

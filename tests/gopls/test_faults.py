@@ -1,6 +1,7 @@
 """gopls misbehaves. Each fault is injected into a recording of one of the first two stories."""
 
 import json
+import os
 import subprocess
 
 import pytest
@@ -181,7 +182,8 @@ def test_a_request_that_is_cancelled_before_its_turn_does_nothing(offline_agent)
     assert offline_agent.call("update", {"file": CART, "content": ""}) == {"version": 1}
 
 
-def test_mcp_cancellation_frees_the_relay_and_reaches_gopls(faulty, shop, tmp_path):
+@pytest.mark.parametrize("resident", ["off", "on"])
+def test_mcp_cancellation_frees_the_relay_and_reaches_gopls(faulty, shop, tmp_path, resident):
     """The answer about "2" is held until gopls gets another request, and no budget ends first."""
     env, shim = faulty("three_edits", {1: f"late@{PULL}#2"}, GO_AI_NATIVE_SETTLE_TIMEOUT="600")
     wire = tmp_path / "wire"
@@ -190,10 +192,11 @@ def test_mcp_cancellation_frees_the_relay_and_reaches_gopls(faulty, shop, tmp_pa
     tap.write_text(f'#!/bin/sh\nPATH=/usr/bin:/bin\ntee "{wire}" | "{shim.path}"\n')
     tap.chmod(0o755)
     env |= {"GO_AI_NATIVE_GOPLS": str(tap), "GO_AI_NATIVE_USAGE": "off"}
+    env |= {"GO_AI_NATIVE_DAEMON": resident, "XDG_RUNTIME_DIR": os.environ["XDG_RUNTIME_DIR"]}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
     with (
         subprocess.Popen([*RELAY, "serve", "--root", shop], env=env, **pipes) as relay,
-        wire.open("rb", buffering=0) as to_gopls,
+        wire.open("r+b", buffering=0) as to_gopls,
     ):
         seen = bytearray()
 
@@ -218,6 +221,7 @@ def test_mcp_cancellation_frees_the_relay_and_reaches_gopls(faulty, shop, tmp_pa
         send("initialize", hello, id=0)
         relay.stdout.readline()
         send("notifications/initialized", {})
+        await_on_the_wire('"gopls.list_imports"')  # the end of its warming up
         validate(1, "1")
         assert verdict() == (1, "pass")
         validate(2, "2")

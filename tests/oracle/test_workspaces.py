@@ -7,7 +7,7 @@ from tests.support.scenarios import fingerprint, on_both_channels, places, write
 
 CART = "cart/cart.go"
 LIB = "package lib\n\nfunc Add(a, b int) int { return a + b }\n"
-APP = 'package app\n\nimport "example.com/lib"\n\nvar Three = lib.Add(1, 2)\n'
+APP = 'package app\n\nimport "example.com/lib"\n\nvar three = lib.Add(1, 2)\n'
 THIRD_ARGUMENT = ("a, b int", "a, b, c int")
 REPLACE = "require example.com/lib v0.0.0\n\nreplace example.com/lib => ../lib\n"
 
