@@ -45,7 +45,6 @@ def run(argv: Sequence[str], inputs: Inputs) -> int | None:
     verb = verb_of(argv)
     if verb is None or {"--help", "-h", "--version"} & {*argv} or not (sys.stdout and sys.stderr):
         return None
-    began = time.monotonic() - time.process_time()  # Python's own start counts too
     root, ends = _option(argv, "--root"), None
     request = {"kind": "command", "argv": list(argv), "on_terminal": sys.stdout.isatty()}
     if verb == "hook":
@@ -60,7 +59,7 @@ def run(argv: Sequence[str], inputs: Inputs) -> int | None:
         if not root and event.moment != "before":
             return _reply(event, "")
         if wait and not {*_WAITING} & {*argv} and deadline.has_a_sequel(event, root, os.environ):
-            ends = began + wait
+            ends = time.monotonic() - deadline.age() + wait
         request["event"] = event.pack()
     if "--no-daemon" in argv or not place.is_wanted(os.environ):
         return None

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 from relay.agents.hook import marks
 
 TYPE_CHECKING = False
@@ -24,6 +26,15 @@ def seconds(given: str) -> float | None:
     if not 0 <= found <= _LONGEST:
         raise ValueError(f"the deadline is {given[:40]!r}; give seconds, up to 3600, or off")
     return found or None
+
+
+def age() -> float:
+    """The seconds that this process has run, and on Linux those that it has waited for a core."""
+    try:
+        with open("/proc/self/schedstat", "rb") as counts:
+            return sum(map(int, counts.read().split()[:2])) / 1e9
+    except OSError:
+        return time.process_time()
 
 
 def has_a_sequel(event: Event, root: str | None, env: Mapping[str, str]) -> bool:
