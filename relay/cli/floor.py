@@ -15,6 +15,7 @@ import click
 
 from relay.agents.resident import control, place
 from relay.agents.resident.launch import locked
+from relay.agents.roots import shared_root
 from relay.base.errors import ProjectError
 from relay.base.model import Verdict
 from relay.base.settings import split_tags
@@ -223,6 +224,10 @@ def _fast(project: Project, ref: str | None, progress: Progress) -> list[results
     def judge(file: str) -> Verdict:
         return cast(Verdict, user.ask(root, "validate", {"file": file}, "cli"))
 
+    def is_warm() -> bool:
+        shared = Path(shared_root(str(root)))
+        return place.is_wanted(os.environ) and bool(control.running(shared, os.environ))
+
     changed = changes.changed_files(root, os.environ, ref)
     steps = fast.run(
         project,
@@ -231,7 +236,7 @@ def _fast(project: Project, ref: str | None, progress: Progress) -> list[results
         judge,
         progress,
         by_hunk=ref is not None,
-        is_warm=lambda: place.is_wanted(os.environ) and bool(control.running(root, os.environ)),
+        is_warm=is_warm,
     )
     if ref is not None and results.verdict(steps) == "fail":
         with _revision(root, ref) as earlier:
