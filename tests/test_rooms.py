@@ -17,6 +17,7 @@ ROWS = [
     ["relay.agents"],
     ["relay.floor", "relay.bench"],
     ["relay.discipline"],
+    ["relay.names"],
     *([f"relay.{room}"] for room in CORE),
     ["go_extract"],
     ["replay"],

@@ -5,12 +5,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from relay.agents.causes import grouped
 from relay.base.model import Completion, Diagnostic, Entry, Hover, Result, Scope, Skip, Verdict
 from relay.go.paths import BUILD_FILES
 
 LONGEST_CLEAN_TEXT = 240
 _PROBLEMS_SHOWN = 10
 _NAMES_SHOWN = 60
+_PLACES_SHOWN = 100
+_LONGEST_ENTRY = 300
+_LONGEST_DOC = 4000
+_RAISE_MAX = "; raise max to see them"
 _LONGEST_MESSAGE = 1000
 _EXIT_CODES = {"pass": 0, "fail": 1, "unknown": 2}
 # Source text must not steer a terminal.
@@ -28,8 +33,7 @@ def render(result: Result) -> str:
         case Completion():
             return plain("\n".join(_lookup(result)))
         case Hover():
-            parts = (result.display or "no name at that place", result.documentation)
-            return plain(_cut("\n\n".join(filter(None, parts)), 4 * _LONGEST_MESSAGE))
+            return plain(_hover(result))
     return ""
 
 
@@ -49,23 +53,40 @@ def counted(**counts: int) -> str:
 
 
 def details(verdict: Verdict, most: int = _PROBLEMS_SHOWN) -> list[str]:
+    """`most` causes are given in full, and each further one in a line."""
     problems = sorted(verdict.problems, key=lambda d: (not d.is_error, not d.introduced))
     findings = [f for f in verdict.findings if not f.baselined]
+    shown = problems[: verdict.most or _PLACES_SHOWN]
+    finding = "{0.file}:{0.line}: {0.rule}: {0.message}".format
     return [
-        *listed(problems, problem, most),
-        *listed(findings, "{0.file}:{0.line}: {0.rule}: {0.message}".format, most),
-        *listed(verdict.advice, "advice: {}".format, _PROBLEMS_SHOWN),
+        *by_cause(shown, most),
+        *listed([], str, 0, len(problems) - len(shown), _RAISE_MAX),
+        *listed(findings, finding, verdict.most or most, rest=_RAISE_MAX),
+        *listed(
+            verdict.advice, "advice: {}".format, verdict.most or _PROBLEMS_SHOWN, rest=_RAISE_MAX
+        ),
         *not_checked(verdict.skipped),
     ]
 
 
-def problem(found: Diagnostic) -> str:
-    """One diagnostic: its place, message, source line and fix."""
-    lines = [brief(found)]
-    if source := found.source_line.strip():
+def by_cause(problems: Sequence[Diagnostic], in_full: int) -> list[str]:
+    return [_cause(group, in_full=n < in_full) for n, group in enumerate(grouped(problems))]
+
+
+def _cause(group: Sequence[Diagnostic], *, in_full: bool) -> str:
+    """The first place with its message and source line, then each other place, then the fixes."""
+    first = group[0]
+    lines = [brief(first)]
+    if in_full and (source := first.source_line.strip()):
         lines.append(f"  | {source}")
-    lines += [f"  see {_place(*other[:3])}: {other.message.strip()}" for other in found.related[:3]]
-    return "\n".join([*lines, f"  fix: {found.fix}"])
+    lines += [
+        f"  see {_place(*at[:3])}: {at.message.strip()}" for at in first.related[:3] if in_full
+    ]
+    places = dict.fromkeys(f"  and {found.file}:{found.start.line}" for found in group)
+    lines += list(places)[1:]
+    sure = {found.candidates for found in group if found.tried}
+    fixes = dict.fromkeys(d.fix for d in group if d.fix and (d.tried or d.candidates not in sure))
+    return "\n".join([*lines, *(f"  fix: {fix}" for fix in fixes)])
 
 
 def brief(found: Diagnostic) -> str:
@@ -74,10 +95,31 @@ def brief(found: Diagnostic) -> str:
     return f"{_place(found.file, *found.start)}: {found.category}{old}: {message}"
 
 
-def listed(items: Sequence[Any], show: Callable[[Any], str], most: int, more: int = 0) -> list[str]:
-    """The first `most` items, then a count of the rest."""
+def listed(
+    items: Sequence[Any], show: Callable[[Any], str], most: int, more: int = 0, rest: str = ""
+) -> list[str]:
+    """The first `most` items, then a count of the others, and how to get the `rest`."""
     more += len(items[most:])
-    return [*map(show, items[:most]), *([f"... and {more} more"] if more else [])]
+    return [*map(show, items[:most]), *([f"... and {more} more{rest}"] if more else [])]
+
+
+def _hover(found: Hover) -> str:
+    others = ", ".join(found.others)
+    if not found.display:
+        return f"no such name; near: {others}" if others else "no such name"
+    parts = [
+        (f"{found.file}:{found.line}\n" if found.file else "")
+        + _start_of(found.display, "`complete`"),
+        _start_of(found.documentation, "the JSON result"),
+        others and f"also: {others}",
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def _start_of(text: str, whole: str) -> str:
+    kept = text[:_LONGEST_DOC].rpartition("\n" if "\n" in text[200:_LONGEST_DOC] else " ")[0]
+    more = f"\n... and {len(text) - len(kept)} more characters, which {whole} has"
+    return text if len(text) <= _LONGEST_DOC else kept + more
 
 
 def _validate(verdict: Verdict) -> str:
@@ -100,13 +142,23 @@ def _validate(verdict: Verdict) -> str:
 def _lookup(result: Completion) -> list[str]:
     def entry(item: Entry) -> str:
         banned = f"  BANNED: {item.banned}" if item.banned else ""
-        return _cut(f"{item.name} {item.type_text}".strip(), 200) + banned
+        return _cut(f"{item.name} {item.type_text}".strip(), _LONGEST_ENTRY) + banned
 
-    names = listed(result.entries, entry, _NAMES_SHOWN, result.omitted)
-    names = names or ["no names at that place"]
+    is_scope = isinstance(result, Scope)
+    in_full = result.entries[:_NAMES_SHOWN] if is_scope else result.entries
+    names = list(map(entry, in_full))
+    if further := result.entries[len(in_full) :]:
+        names += [entry(item) for item in further if item.banned]
+        names.append("also: " + " ".join(item.name for item in further if not item.banned))
+    names += listed(
+        [], str, 0, result.omitted, "; give a prefix" + ", or raise max" * (not is_scope)
+    )
+    names = (
+        ["nothing fits; near:", *names] if result.near and names else names or ["no names there"]
+    )
     if not isinstance(result, Scope):
         return names
-    lines = [f"cell: {result.cell}; seams: {result.seam_file}"]
+    lines = [f"cell: {result.cell}; seams: {result.seam_file}"] if result.cell else []
     for label, items in [
         ("branded types", [name for name, _ in result.branded]),
         ("may import", result.allowed),

@@ -4,7 +4,7 @@ A file is a root-relative name with `/`. Results become JSON or text only at the
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 # file -> its text, or None where it is deleted
@@ -44,6 +44,14 @@ class Location(NamedTuple):
     message: str
 
 
+class Candidate(NamedTuple):
+    """A real name, as it would be written in place of an unknown one."""
+
+    name: str
+    type_text: str
+    needs: str = ""  # the path to import for it
+
+
 @dataclass(frozen=True, order=True)
 class Diagnostic:
     """A problem in a file, whichever tool found it."""
@@ -61,6 +69,9 @@ class Diagnostic:
     twin: bool = False
     introduced: bool = False
     fix: str = ""
+    candidates: tuple[Candidate, ...] = ()
+    # Whether the first candidate removed the error in an overlay, and added none.
+    tried: bool = False
 
     @property
     def is_error(self) -> bool:
@@ -69,6 +80,11 @@ class Diagnostic:
     @property
     def is_syntax(self) -> bool:
         return self.source == "syntax"
+
+    @property
+    def identity(self) -> tuple[str, Position, str]:
+        """The same with a fix as without."""
+        return self.file, self.start, self.message
 
     def fails(self, file: str) -> bool:
         """Whether it fails a change to that file."""
@@ -148,6 +164,8 @@ class Verdict:
     # The extractor's own records, passed on as they are.
     facts: Sequence[Mapping[str, Any]] = ()
     markers: Sequence[Mapping[str, Any]] = ()
+    # How many items of each list the caller wants to be shown.
+    most: int | None = None
 
     @property
     def degraded(self) -> bool:
@@ -185,6 +203,8 @@ class Entry:
 class Completion:
     entries: Sequence[Entry]
     omitted: int
+    # Whether nothing fits what was asked, and these are only like it.
+    near: bool = field(default=False, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -203,6 +223,10 @@ class Hover:
 
     display: str
     documentation: str
+    # For a name: where it is declared, and what else it may mean or is near to.
+    file: str = ""
+    line: int = 0
+    others: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

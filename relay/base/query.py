@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from relay.base import schema
+from relay.base.errors import RelayError
 from relay.base.model import Position
 
 QUERIES = ("validate", "scope", "complete", "type")
@@ -38,9 +39,12 @@ class Query:
     position: Position | None = None
     at: str | None = None
     prefix: str = ""
-    most: int = 50
+    name: str = ""
+    most: int | None = None
     impact: bool = True
     confirm: bool = False
+    # The files whose errors are worth the search for a fix; None for all.
+    mend: frozenset[str] | None = None
 
     @classmethod
     def read(cls, op: str, params: object) -> "Query":
@@ -52,6 +56,8 @@ class Query:
             return cls(op)
         known = schema.definitions("request")[op]["properties"]
         given = {key: value for key, value in given.items() if key in known}
+        if op != "validate" and not ("file" in given or "name" in given):
+            raise RelayError("protocol", "params must contain file or name; give one of them")
         place = given.get("position")
         if isinstance(place, Mapping):
             place = f"{place['line']:.0f}:{place['character']:.0f}"
@@ -61,7 +67,8 @@ class Query:
             Position(*map(int, place.split(":"))) if place else None,
             given.get("at"),
             given.get("prefix", cls.prefix),
-            max(1, int(given.get("max", cls.most))),
+            given.get("name", cls.name),
+            max(1, int(given["max"])) if "max" in given else None,
             given.get("impact", cls.impact),
             given.get("confirm", cls.confirm),
         )

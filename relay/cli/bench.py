@@ -14,7 +14,7 @@ from relay.base.schema import Json
 from relay.bench import campaign, cases, report
 from relay.bench.corpus import load
 from relay.bench.session import play, tally
-from relay.cli import history
+from relay.cli import history, names
 from relay.cli.common import root_option, session_env, tags_option
 from relay.go import tool
 from relay.oracle.core import Core
@@ -35,6 +35,13 @@ from relay.oracle.core import Core
     type=click.IntRange(2),
     metavar="N",
     help="Judge N queries to warm relays, on a made-up project that keeps changing.",
+)
+@click.option(
+    "--names",
+    "mistakes",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Misremember N names and imports, and score the advice.",
 )
 @click.option("--against", metavar="COMMAND", help="With --session: the relay to try, if another.")
 @click.option("--seed", type=int, default=1, show_default=True, help="Chooses those edits.")
@@ -60,6 +67,7 @@ def bench(
     mutate: int | None,
     commits: int | None,
     session: int | None,
+    mistakes: int | None,
     against: str | None,
     seed: int,
     only: tuple[int, ...],
@@ -79,6 +87,7 @@ def bench(
       relay bench --mutate 2000 --seed 7 --confirm --report report.json
       relay bench --mutate 2000 --seed 7 --only 412
       relay bench --history 100
+      relay bench --names 300
       relay bench --corpus corpus.json --report report.json
       relay bench --session 1000 --seed 7
 
@@ -87,20 +96,16 @@ def bench(
       {"schema": 1, "cases": [{"name": "typo", "file": "cart/cart.go",
         "edits": [{"old": "Total(", "new": "Totl("}], "expect": {"build_red": true}}]}
     """
-    if commits:
-        if corpus or mutate or session:
-            raise click.UsageError("--history runs alone; leave out --corpus, --mutate, --session")
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        if destination:
-            _save(destination, None)
-        replayed = history.replay(root, session_env(tags), commits, seed)
-        if destination:
-            _save(destination, replayed)
-        raise SystemExit(replayed["failed"])
+    if sum(map(bool, (commits, session, mistakes, corpus or mutate))) > 1:
+        raise click.UsageError("each of --history, --session and --names runs alone; give one")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    _save(destination, None)  # better refused now than after the run
     if session:
-        if corpus or mutate:
-            raise click.UsageError("--session has a project of its own; run it by itself")
         raise SystemExit(_sessions(session, seed, against, session_env(tags), destination))
+    if count := commits or mistakes:
+        done = (history.replay if commits else names.measure)(root, session_env(tags), count, seed)
+        _save(destination, done)
+        raise SystemExit(int(done["failed"]))
     if corpus is None and mutate is None:
         raise click.UsageError(
             "there is nothing to run; give --mutate N, --session N or --corpus FILE"
@@ -109,13 +114,10 @@ def bench(
         raise click.UsageError(f"there is no edit {max(only)}; give --mutate {max(only)} or more")
     env = session_env(tags)
     loaded = load(corpus) if corpus else []
-    if destination:
-        _save(destination, None)  # better refused now than after the run
     setting = _versions(root, env) | ({"seed": seed} if mutate else {})
     judged: list[Json] = []
     mutations: list[Json] = []
     complete = False
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         if loaded:
             _collect(judged, cases.run(loaded, root, env, confirm=confirm), len(loaded), "cases")
@@ -131,8 +133,7 @@ def bench(
         result = report.build(judged, mutations, setting | {"complete": complete})
         if judged or mutations:
             click.echo(report.summary(result))
-            if destination:
-                _save(destination, result)
+            _save(destination, result)
     raise SystemExit(bool(result["failed"]))
 
 
@@ -141,10 +142,7 @@ def _sessions(
 ) -> int:
     relay = shlex.split(against) if against else [sys.executable, "-m", "relay"]
     setting = {"go": tool.run_go(["env", "GOVERSION"], Path("/"), env).stdout.strip(), "seed": seed}
-    if destination:
-        _save(destination, None)
     entries: list[play.Entry] = []
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         for entry in play.run(queries, seed, relay, env):
             entries.append(entry)
@@ -156,7 +154,6 @@ def _sessions(
         result = tally.build(entries, setting | {"complete": len(entries) == queries})
         if entries:
             click.echo(tally.summary(result))
-        if entries and destination:
             _save(destination, result)
     return int(bool(result["failed"]))
 
@@ -183,7 +180,9 @@ def _collect(done: list[Json], entries: Iterable[Json], total: int, label: str) 
                 click.echo(f"{label}: {len(done)} of {total}", err=True)
 
 
-def _save(destination: Path, result: Json | None) -> None:
+def _save(destination: Path | None, result: Json | None) -> None:
+    if destination is None:
+        return
     try:
         destination.parent.mkdir(parents=True, exist_ok=True)
         if result is not None:

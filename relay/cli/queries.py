@@ -38,12 +38,16 @@ _SHARED: Sequence[Callable[[Command], Command]] = (
 _PLACE = (
     click.option("--position", metavar="L:C", help="Line from 1, character from 0."),
     click.option("--at", metavar="SNIPPET", help="The place where this unique text ends."),
+    click.option(
+        "--name", help="In place of FILE and a place: store.Order, Order.Cancel, net/http."
+    ),
 )
+_PREFIX = click.option("--prefix", help="Only names that start with this.")
 
 
 def _query(name: str, *options: Callable[[Command], Command]) -> Callable[[Command], click.Command]:
     def decorate(function: Command) -> click.Command:
-        file = click.argument("file", type=click.Path(readable=False), required=name != "validate")
+        file = click.argument("file", type=click.Path(readable=False), required=False)
         for option in reversed([file, *options, *_SHARED]):
             function = option(function)
         return click.command(name)(function)
@@ -57,6 +61,7 @@ def _query(name: str, *options: Callable[[Command], Command]) -> Callable[[Comma
         "--impact/--no-impact", default=None, help="Also judge other files [default: on]."
     ),
     click.option("--confirm", is_flag=True, default=None, help="Also run go build and go vet."),
+    click.option("--max", type=int, help="List at most so many problems, and count the rest."),
 )
 def validate(**options: Any) -> None:
     """Judge a change before it is written. Exits 0 on pass, 1 on fail, 2 on unknown or an error.
@@ -73,13 +78,14 @@ def validate(**options: Any) -> None:
     _ask("validate", **options)
 
 
-@_query("scope", *_PLACE)
+@_query("scope", *_PLACE, _PREFIX)
 def scope(**options: Any) -> None:
     """List the names of a package, or those visible at a place.
 
     \b
-    Example:
+    Examples:
       relay scope cart/cart.go
+      relay scope --name strings --prefix Trim
     """
     _ask("scope", **options)
 
@@ -87,26 +93,28 @@ def scope(**options: Any) -> None:
 @_query(
     "complete",
     *_PLACE,
-    click.option("--prefix", help="Only names that start with this."),
+    _PREFIX,
     click.option("--max", type=int, help="At most so many [default: 50]."),
 )
 def complete(**options: Any) -> None:
-    """List what can be written at a place.
+    """List what can be written at a place, or the members of a named type or package.
 
     \b
-    Example:
+    Examples:
       relay complete main.go --at 'total := cart.'
+      relay complete --name cart.Item
     """
     _ask("complete", **options)
 
 
 @_query("type", *_PLACE)
 def type_(**options: Any) -> None:
-    """Show the declaration and docs of the name at a place.
+    """Show the declaration and docs of a name, or of the one at a place.
 
     \b
-    Example:
+    Examples:
       relay type main.go --at 'cart.Total'
+      relay type --name cart.Total
     """
     _ask("type", **options)
 

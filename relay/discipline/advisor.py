@@ -13,10 +13,10 @@ from relay.discipline.review import FAILURES, review_change, review_file
 from relay.discipline.view import View
 from relay.go.paths import is_in
 from relay.go.tree import Tree
-from relay.oracle.advisor import Advisor
+from relay.names.guide import Guide
 
 
-class Discipline(Advisor):
+class Discipline(Guide):
     def __init__(self, tree: Tree, env: Mapping[str, str]) -> None:
         super().__init__(tree, env)
         self._engine = Engine(tree.paths.root, env, functools.partial(View.within, tree))
@@ -82,7 +82,9 @@ class Discipline(Advisor):
             brands, partial = scope.branded(project, file)
             found = replace(found, branded=brands, skipped=[Skip("branded", p) for p in partial])
             allowed, banned = scope.imports(project, file)
-            return replace(found, allowed=allowed, banned=banned)
+            refused = self.refused(change, allowed)
+            allowed = [path for path in allowed if path not in refused]
+            return replace(found, allowed=allowed, banned=banned + refused)
         except FAILURES as error:
             return replace(found, skipped=[Skip("conform", str(error))])
 

@@ -129,6 +129,7 @@ def _violations(places: Places, found: Iterable[Diagnostic]) -> Iterator[Finding
         problem = Problem(d.file, d.start.line, 0, d.message, d.source)
         column = d.start.character + 1
         if d.is_error:
-            yield replace(places.compile_error(problem), column=column)
+            error = places.compile_error(problem)
+            yield replace(error, column=column, fix=d.fix or error.fix)
         elif d.source in _VET_CHECKS.split():
             yield replace(vet.analyzed(places, problem), column=column)

@@ -9,18 +9,16 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_COMMENT = r"//[^\n]*+|/\*.*?\*/"
-_LITERAL = r""""(?:[^"\\\n]++|\\[^\n])*+"|`[^`]*+`|'(?:[^'\\\n]++|\\[^\n])*+'"""
-_TOKEN = re.compile(rf"[ \t\r]*+(?:({_COMMENT})|({_LITERAL}|\w++|\.\.\.|/\*|.))", re.DOTALL)
-_NEXT_BRACE = re.compile(
-    rf"""(?:[^{{}}"'`/]++|{_COMMENT}|{_LITERAL}|/(?!\*))*+([{{}}])""", re.DOTALL
-)
+COMMENT = r"//[^\n]*+|/\*.*?\*/"
+LITERAL = r""""(?:[^"\\\n]++|\\[^\n])*+"|`[^`]*+`|'(?:[^'\\\n]++|\\[^\n])*+'"""
+_TOKEN = re.compile(rf"[ \t\r]*+(?:({COMMENT})|({LITERAL}|\w++|\.\.\.|/\*|.))", re.DOTALL)
+_NEXT_BRACE = re.compile(rf"""(?:[^{{}}"'`/]++|{COMMENT}|{LITERAL}|/(?!\*))*+([{{}}])""", re.DOTALL)
 _HEAD = re.compile(
-    rf"""(?:{_COMMENT}|{_LITERAL}|(?!(?:func|type|var|const)\b)\w++|[^\w"'`/]++)*+""", re.DOTALL
+    rf"""(?:{COMMENT}|{LITERAL}|(?!(?:func|type|var|const)\b)\w++|[^\w"'`/]++)*+""", re.DOTALL
 )
-_QUOTED = re.compile(rf"{_COMMENT}|({_LITERAL})", re.DOTALL)
-_DOTTED = re.compile(rf"{_COMMENT}|{_LITERAL}|\.(?:\s++|{_COMMENT})*+({_LITERAL})", re.DOTALL)
-_PACKAGE = re.compile(rf"(?:\s++|{_COMMENT})*+package(?:\s++|{_COMMENT})++(\w+)", re.DOTALL)
+_QUOTED = re.compile(rf"{COMMENT}|({LITERAL})", re.DOTALL)
+_DOTTED = re.compile(rf"{COMMENT}|{LITERAL}|\.(?:\s++|{COMMENT})*+({LITERAL})", re.DOTALL)
+_PACKAGE = re.compile(rf"(?:\s++|{COMMENT})*+package(?:\s++|{COMMENT})++(\w+)", re.DOTALL)
 _NEVER_LAST = {"chan", "const", "func", "import", "interface", "map", "package", "struct"}
 _NEVER_LAST |= {"type", "var"}
 _CUT = "\n}\n"
@@ -41,7 +39,7 @@ class Outline(NamedTuple):
     functions: tuple[Function, ...]
 
 
-class _UnbalancedError(Exception):
+class UnbalancedError(Exception):
     pass
 
 
@@ -151,7 +149,7 @@ def _scan(text: str) -> Outline | None:
                 if has_body and not re.search(r"\.\.\. (any|interface)\b", " ".join(tokens[:-1])):
                     tokens[-1] = "{}"
             skeleton.append(" ".join(tokens))
-    except _UnbalancedError:
+    except UnbalancedError:
         return None
     return Outline(tuple(skeleton), package, tuple(imports), tuple(functions))
 
@@ -174,11 +172,11 @@ def _declarations(text: str) -> Iterator[tuple[int, list[str]]]:
                 continue
             token = ";"
         elif token == "{":
-            at = _block_end(text, at)
+            at = block_end(text, at)
             token = text[match.start(2) : at]
         depth += (token in ("(", "[")) - (token in (")", "]"))
         if depth < 0 or token in ("}", '"', "'", "`", "/*"):
-            raise _UnbalancedError
+            raise UnbalancedError
         if token != ";" or depth:
             start = start if tokens else match.start(2)
             tokens.append(token)
@@ -186,7 +184,7 @@ def _declarations(text: str) -> Iterator[tuple[int, list[str]]]:
             yield start, tokens
             tokens = []
     if depth:
-        raise _UnbalancedError
+        raise UnbalancedError
     if tokens:
         yield start, tokens
 
@@ -195,12 +193,12 @@ def _ends_statement(token: str) -> bool:
     return token not in _NEVER_LAST and (token[-1].isalnum() or token[-1] in "_)]}\"'`")
 
 
-def _block_end(text: str, at: int) -> int:
+def block_end(text: str, at: int) -> int:
     depth = 1
     while depth:
         match = _NEXT_BRACE.match(text, at)
         if match is None:
-            raise _UnbalancedError
+            raise UnbalancedError
         depth += 1 if match[1] == "{" else -1
         at = match.end()
     return at

@@ -39,6 +39,7 @@ def options(settings: Settings) -> dict[str, Any]:
         "diagnosticsDelay": "24h",
         # Completion lists what is in scope, all of it, and the same on every run.
         "completionBudget": "0s",
+        "completionDocumentation": False,
         "completeUnimported": False,
         "deepCompletion": False,
         "experimentalPostfixCompletions": False,

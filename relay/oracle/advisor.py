@@ -1,14 +1,33 @@
-"""The one way in which rules plug into the oracle."""
+"""The one way in which rules and advice plug into the oracle."""
 
 import posixpath
 from collections.abc import Mapping, Sequence
+from typing import Protocol
 
-from relay.base.model import Change, Entry, Overlays, Position, Scope, Verdict
+from relay.base.model import (
+    Change,
+    Completion,
+    Diagnostic,
+    Entry,
+    Hover,
+    Overlays,
+    Position,
+    Scope,
+    Verdict,
+)
 from relay.go.tree import Tree
 
 
+class Probe(Protocol):
+    def names(self, change: Change, file: str, position: Position) -> Sequence[Entry]:
+        """What can be written at a place after the change."""
+
+    def errors(self, change: Change) -> Sequence[Diagnostic] | None:
+        """Those that stand after the change. None where gopls alone cannot tell."""
+
+
 class Advisor:
-    """This one adds nothing. A subclass never raises: what it cannot check goes in its result."""
+    """This one adds nothing. What a subclass cannot check goes in its result."""
 
     def __init__(self, tree: Tree, env: Mapping[str, str]) -> None:
         self.tree = tree
@@ -22,6 +41,26 @@ class Advisor:
         return Verdict(folder)
 
     def advise(self, change: Change, verdict: Verdict) -> Sequence[str]:
+        return ()
+
+    def mend(
+        self, change: Change, errors: Sequence[Diagnostic], probe: Probe
+    ) -> Mapping[Diagnostic, Diagnostic]:
+        """For each error that it knows a fix for: the same, with that fix."""
+        return {}
+
+    def describe(self, name: str, change: Change) -> Hover:
+        return Hover("", "")
+
+    def members(self, name: str, change: Change) -> Completion:
+        """What the package or type of that name has."""
+        return Completion((), 0)
+
+    def nearest(self, word: str, entries: Sequence[Entry]) -> Sequence[Entry]:
+        return ()
+
+    def unimported(self, change: Change, position: Position) -> Sequence[Entry]:
+        """The names of the package before the dot, where the file does not import it."""
         return ()
 
     def rank(self, change: Change, position: Position, entries: Sequence[Entry]) -> Sequence[Entry]:

@@ -5,11 +5,36 @@ from collections.abc import Collection, Sequence
 from relay.base.budget import Budget
 from relay.base.errors import RelayError
 from relay.base.model import Change, Diagnostic, Overlays
+from relay.go.heads import Head
 from relay.go.paths import folder_of
 from relay.oracle.attribution import attribute
+from relay.oracle.by_compiler import unseen
+from relay.oracle.compiler import Job
 from relay.oracle.diagnostics import fold_twins
 from relay.oracle.judgement import Judgement, some
+from relay.oracle.retag import retagged
 from relay.oracle.survey import Look, Survey, Surveyor, is_broken_import
+
+
+def judge_in_any_build(
+    change: Change, surveyor: Surveyor, budget: Budget, *, impact: bool, wide: bool
+) -> tuple[Judgement, list[str], list[Job]]:
+    """Its judgement, the named files that it could not check, and the jobs for other such code."""
+    tree, judgement, jobs = surveyor.tree, Judgement(), list[Job]()
+    unchecked = tree.account(change.after).tagged_out(change.named)
+    view = retagged(change, tree, surveyor.outside, budget) if unchecked else None
+    if not view or len(unchecked) < len(change.named):
+        judgement, survey = judge_by_gopls(change, surveyor, budget, impact=impact)
+        unchecked += survey.unchecked
+        if not judgement.failed(change.file):
+            jobs = unseen(judgement, change, survey, tree, wide=wide)
+    if view:
+        other, survey = judge_by_gopls(view, surveyor, budget, impact=impact)
+        if not (survey.unchecked or unseen(other, view, survey, tree, wide=wide)):
+            judgement.include(other)
+            account = tree.account(view.after)
+            unchecked = [file for file in unchecked if not (account.head(file) or Head()).active]
+    return judgement, unchecked, jobs
 
 
 def judge_by_gopls(

@@ -8,7 +8,7 @@ from relay.base.schema import BAD_BYTE
 from relay.go.constraints import constraint, satisfied, solve
 from relay.go.heads import embeds
 from relay.go.outline import Outline, outline, package_of
-from relay.go.paths import folder_of
+from relay.go.paths import folder_of, is_module_file
 from relay.go.text import common_ends, position_at
 from relay.go.tree import Tree
 from relay.oracle.diagnostics import error_at
@@ -256,3 +256,18 @@ def _odd_folder(file: str, overlays: Overlays, tree: Tree) -> bool:
         for part in (folder, *folder.parents)
         if top in part.parents
     )
+
+
+def beyond_gopls(change: Change, tree: Tree) -> dict[str, str]:
+    """Every file of the change with a reason, where gopls's answer about it would mislead."""
+    reasons = [
+        f"gopls does not follow an unwritten {file}"
+        for file, text in change.after.items()
+        if is_module_file(file) and (file in change.named or text != tree.text(file))
+    ]
+    for file in change.named:
+        if uses_cgo(change.after[file]) or uses_cgo(change.before[file]):
+            reasons.append(f"gopls does not run cgo on the new text of {file}")
+        elif file.endswith(".go") and tree.layout.builds and not tree.is_listed(file):
+            reasons.append(f"{file} is outside what gopls checks")
+    return dict.fromkeys(change.named, reasons[0]) if reasons else {}

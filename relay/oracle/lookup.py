@@ -1,7 +1,8 @@
-"""`scope`, `complete` and `type`: questions about one place in one file."""
+"""`scope`, `complete` and `type`: questions about one place in one file, or about a name."""
 
 import functools
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,14 +10,16 @@ from relay.base.budget import Budget, Cancel
 from relay.base.errors import RelayError
 from relay.base.model import Change, Completion, Entry, Hover, Position, Scope
 from relay.base.query import Query
-from relay.go.text import position_at
+from relay.go.text import line_at, position_at
 from relay.gopls.connection import RefusedError
 from relay.oracle.by_gopls import finish_loading
-from relay.oracle.change import read_change, read_position
+from relay.oracle.change import folder_named, read_change, read_position
 from relay.oracle.context import Context
 from relay.oracle.survey import Look, Surveyor
 
 MOST_SYMBOLS = 200
+_MOST_ENTRIES = 50
+_LAST_WORD = re.compile(r"\W")
 
 _FUNC, _PACKAGE, _KEYWORD, _SNIPPET = 3, 9, 14, 15
 _BUILTIN_FUNCTIONS = """append cap clear close complex copy delete imag len make max min new panic
@@ -30,7 +33,10 @@ _NOTHING_THERE = re.compile(r"no (identifier|object|enclosing|selector)|not foun
 
 
 def scope(context: Context, query: Query, cancel: Cancel) -> Scope:
-    change = read_change(query, context.tree, context.pins)
+    change = _change(context, query)
+    if query.name:
+        found = _by_name(context, query, change, MOST_SYMBOLS)
+        return Scope(found.entries, found.omitted, "", "", near=found.near)
     position = read_position(query, change)
     symbols = _names(context, change, position, cancel) if position else []
     if not symbols:
@@ -41,22 +47,35 @@ def scope(context: Context, query: Query, cancel: Cancel) -> Scope:
         symbols.sort(key=lambda entry: (entry.kind == _PACKAGE, entry.name))
         position = position_at(change.text, len(change.text))
     assert position is not None
-    ranked = context.advisor.rank(change, position, symbols)
-    place = context.advisor.scope(change)
-    return replace(place, entries=ranked[:MOST_SYMBOLS], omitted=len(ranked[MOST_SYMBOLS:]))
+    fitting, near = _fitting(context, symbols, query.prefix)
+    ranked, place = context.advisor.rank(change, position, fitting), context.advisor.scope(change)
+    omitted = len(ranked[MOST_SYMBOLS:])
+    return replace(place, entries=ranked[:MOST_SYMBOLS], omitted=omitted, near=near)
 
 
 def complete(context: Context, query: Query, cancel: Cancel) -> Completion:
-    change = read_change(query, context.tree, context.pins)
-    position = _required_position(query, change)
-    found = _entries(context, change, position, cancel)
-    fitting = [entry for entry in found if entry.name.startswith(query.prefix)]
+    change, most = _change(context, query), query.most or _MOST_ENTRIES
+    if query.name:
+        return _by_name(context, query, change, most)
+    position, prefix = _required_position(query, change), query.prefix
+    found: Sequence[Entry] = entries_at(context, change, position, cancel)
+    if not found:
+        typed = _LAST_WORD.split(line_at(change.text, position.line)[: position.character])[-1]
+        start, prefix = (
+            position._replace(character=position.character - len(typed)),
+            prefix or typed,
+        )
+        found = entries_at(context, change, start, cancel) if typed else []
+        found = found or context.advisor.unimported(change, position)
+    fitting, near = _fitting(context, found, prefix)
     ranked = context.advisor.rank(change, position, fitting)
-    return Completion(ranked[: query.most], len(ranked[query.most :]))
+    return Completion(ranked[:most], len(ranked[most:]), near=near)
 
 
 def type_at(context: Context, query: Query, cancel: Cancel) -> Hover:
-    change = read_change(query, context.tree, context.pins)
+    change = _change(context, query)
+    if query.name:
+        return context.advisor.describe(query.name, change)
     position = _required_position(query, change)
     if query.at:
         # A snippet ends after the name that it means, or after the bracket that follows it.
@@ -65,6 +84,30 @@ def type_at(context: Context, query: Query, cancel: Cancel) -> Hover:
         position = Position(position.line, max(0, position.character - back))
     hover = _ask(context, change, "textDocument/hover", position, cancel)
     return split_hover(hover["contents"]["value"] if hover else "")
+
+
+def _change(context: Context, query: Query) -> Change:
+    if query.name and (query.position or query.at):
+        raise RelayError("protocol", "give either name or a place, not both")
+    if query.name and folder_named(query, context.tree) is not None:
+        found = read_change(replace(query, writes=query.writes[1:]), context.tree, context.pins)
+        return replace(found, file=".")
+    return read_change(query, context.tree, context.pins)
+
+
+def _by_name(context: Context, query: Query, change: Change, most: int) -> Completion:
+    found = context.advisor.members(query.name, change)
+    fitting, near = _fitting(context, found.entries, "" if found.near else query.prefix)
+    return Completion(fitting[:most], len(fitting[most:]), near=near or found.near)
+
+
+def _fitting(
+    context: Context, entries: Sequence[Entry], prefix: str
+) -> tuple[Sequence[Entry], bool]:
+    """Those with the prefix, or else those that are near it, and whether it is those."""
+    fitting = [entry for entry in entries if entry.name.startswith(prefix)]
+    near = () if fitting else context.advisor.nearest(prefix, entries)
+    return fitting or near, bool(near)
 
 
 def split_hover(markdown: str) -> Hover:
@@ -85,7 +128,8 @@ def _required_position(query: Query, change: Change) -> Position:
     position = read_position(query, change)
     if position is None:
         raise RelayError(
-            "protocol", 'give position ("LINE:CHARACTER") or at (a snippet that ends at the place)'
+            "protocol",
+            'give position ("LINE:CHARACTER"), at (a snippet that ends at the place) or name',
         )
     return position
 
@@ -103,12 +147,12 @@ def _names(context: Context, change: Change, position: Position, cancel: Cancel)
 
     return [
         entry
-        for entry in _entries(context, change, position, cancel)
+        for entry in entries_at(context, change, position, cancel)
         if entry.kind != _KEYWORD and entry.name.isidentifier() and not is_builtin(entry)
     ]
 
 
-def _entries(context: Context, change: Change, position: Position, cancel: Cancel) -> list[Entry]:
+def entries_at(context: Context, change: Change, position: Position, cancel: Cancel) -> list[Entry]:
     reply = _ask(context, change, "textDocument/completion", position, cancel)
     items = (reply or {}).get("items") or []
     return [

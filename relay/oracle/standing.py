@@ -14,8 +14,8 @@ from relay.oracle.change import read_change
 from relay.oracle.compiler import Job
 from relay.oracle.context import Context
 from relay.oracle.diagnostics import fold_twins
-from relay.oracle.fixes import fix_for
 from relay.oracle.judgement import Judgement
+from relay.oracle.probe import mended
 from relay.oracle.survey import Survey, Surveyor
 
 
@@ -48,12 +48,16 @@ def standing(context: Context, folder: str, query: Query, cancel: Cancel) -> Ver
         for wide in [query.confirm or not unproven.isdisjoint(graph.listed)]
         if (hidden := graph.paths_of(graph.unlisted - set(listed))) or wide
     ]
-    context.ask_compiler(judgement, Change(folder, overlays, overlays, ()), jobs, "", cancel)
+    change = Change(folder, overlays, overlays, ())
+    context.ask_compiler(judgement, change, jobs, "", cancel)
     found = [d for d in judgement.diagnostics if d.is_error]
     verdict = context.advisor.inspect(folder, overlays)
     return replace(
         verdict,
-        problems=[replace(d, fix=fix_for(d, d.file)) for d in found if is_in(d.file, folder)],
+        problems=mended(
+            context, change, [d for d in found if is_in(d.file, folder)], query, cancel
+        ),
+        most=query.most,
         skipped=[*(skip._replace(vital=True) for skip in judgement.skipped), *verdict.skipped],
         broken=sorted({d.file for d in found if not is_in(d.file, folder)}),
     )

@@ -3,27 +3,24 @@
 import functools
 from dataclasses import dataclass, replace
 
-from relay.base.budget import Budget, Cancel
+from relay.base.budget import Cancel
 from relay.base.logs import log
 from relay.base.model import Change, Diagnostic, Verdict
 from relay.base.query import Query
 from relay.go.constraints import is_ignored_name
-from relay.go.heads import Head
 from relay.go.outline import same_outside_bodies
-from relay.go.paths import BUILD_FILES, is_module_file
+from relay.go.paths import BUILD_FILES
 from relay.gopls.connection import RefusedError
 from relay.oracle import gaps
 from relay.oracle.attribution import attribute
-from relay.oracle.by_compiler import plan, unseen
-from relay.oracle.by_gopls import judge_by_gopls
+from relay.oracle.by_compiler import plan
+from relay.oracle.by_gopls import judge_in_any_build
 from relay.oracle.change import folder_named, read_change
 from relay.oracle.compiler import Job
 from relay.oracle.context import Context
-from relay.oracle.fixes import fix_for
 from relay.oracle.judgement import Judgement, some
-from relay.oracle.retag import retagged
+from relay.oracle.probe import mended
 from relay.oracle.standing import standing
-from relay.oracle.survey import Surveyor
 
 
 @dataclass
@@ -62,16 +59,17 @@ def validate(context: Context, query: Query, cancel: Cancel) -> Verdict:
     own = _OwnChecks(context, change)
     judgement = _judge(context, change, own, query, cancel)
     problems = [
-        replace(found, fix=found.fix or fix_for(found, change.file))
+        found
         for found in sorted([*judgement.diagnostics, *own.review.problems])
         if found.file == change.file or found.introduced
     ]
     problems.sort(key=lambda found: found.file != change.file)
+    problems = mended(context, change, problems, query, cancel)
     skipped = [*judgement.skipped, *own.review.skipped]
     old = (d.file for d in judgement.diagnostics if d.is_error and not d.fails(change.file))
     verdict = replace(own.review, problems=problems, skipped=skipped, broken=sorted({*old}))
     log.debug("%s%s", verdict.outcome, "".join(f"; {skip.reason}" for skip in skipped))
-    return replace(verdict, advice=context.advisor.advise(change, verdict))
+    return replace(verdict, advice=context.advisor.advise(change, verdict), most=query.most)
 
 
 def _judge(
@@ -87,9 +85,9 @@ def _judge(
         for file in change.edited
     )
     # file -> why gopls's word is not enough for it
-    doubted, jobs = _beyond_gopls(context, change), list[Job]()
+    doubted, jobs = gaps.beyond_gopls(change, context.tree), list[Job]()
     if not doubted:
-        work = functools.partial(_ask_gopls, change, impact=impact, wide=wide)
+        work = functools.partial(judge_in_any_build, change, impact=impact, wide=wide)
         try:
             judgement, unchecked, jobs = context.ask_gopls(work, cancel, own.run)
         except RefusedError as error:
@@ -113,40 +111,3 @@ def _judge(
     elif wide and (others := gaps.left_out(change, context.tree)):
         judgement.skip("other builds", f"build constraints leave out {some(others)}; see --tags")
     return judgement
-
-
-def _ask_gopls(
-    change: Change, surveyor: Surveyor, budget: Budget, *, impact: bool, wide: bool
-) -> tuple[Judgement, list[str], list[Job]]:
-    """Its judgement, the named files that it could not check, and the jobs for other such code."""
-    tree, judgement, jobs = surveyor.tree, Judgement(), list[Job]()
-    unchecked = tree.account(change.after).tagged_out(change.named)
-    view = retagged(change, tree, surveyor.outside, budget) if unchecked else None
-    if not view or len(unchecked) < len(change.named):
-        judgement, survey = judge_by_gopls(change, surveyor, budget, impact=impact)
-        unchecked += survey.unchecked
-        if not judgement.failed(change.file):
-            jobs = unseen(judgement, change, survey, tree, wide=wide)
-    if view:
-        other, survey = judge_by_gopls(view, surveyor, budget, impact=impact)
-        if not (survey.unchecked or unseen(other, view, survey, tree, wide=wide)):
-            judgement.include(other)
-            account = tree.account(view.after)
-            unchecked = [file for file in unchecked if not (account.head(file) or Head()).active]
-    return judgement, unchecked, jobs
-
-
-def _beyond_gopls(context: Context, change: Change) -> dict[str, str]:
-    """Every file of the change with a reason, where gopls's answer about it would mislead."""
-    tree = context.tree
-    reasons = [
-        f"gopls does not follow an unwritten {file}"
-        for file, text in change.after.items()
-        if is_module_file(file) and (file in change.named or text != tree.text(file))
-    ]
-    for file in change.named:
-        if gaps.uses_cgo(change.after[file]) or gaps.uses_cgo(change.before[file]):
-            reasons.append(f"gopls does not run cgo on the new text of {file}")
-        elif file.endswith(".go") and tree.layout.builds and not tree.is_listed(file):
-            reasons.append(f"{file} is outside what gopls checks")
-    return dict.fromkeys(change.named, reasons[0]) if reasons else {}

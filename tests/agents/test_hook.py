@@ -27,7 +27,7 @@ def test_the_hook_advises_on_a_broken_caller_and_blocks_if_asked(warm_user):
     problem = (
         f"relay: this write introduces 1 error\n{BROKEN_CALLER}\n"
         "  | return cart.Total(items), nil\n"
-        "  fix: change this too, or keep the old declaration\n"
+        "  fix: perhaps cart.Sum(items []Item) money.Cents\n"
     )
     reply = user.hook(user.edit(CART, *RENAME))
     assert list(reply) == ["hookSpecificOutput"]

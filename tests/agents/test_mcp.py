@@ -22,7 +22,7 @@ def converse(env, root, *calls, client="test"):
 
     async def run():
         arguments = [*RELAY[1:], "serve", "--root", str(root)]
-        server = StdioServerParameters(command=RELAY[0], args=arguments, env=env | ALONE)
+        server = StdioServerParameters(command=RELAY[0], args=arguments, env=ALONE | env)
         async with Client(
             server, client_info=types.Implementation(name=client, version="1")
         ) as host:
@@ -64,11 +64,14 @@ def test_the_official_client_lists_the_four_tools_and_calls_each(relay_env, shop
 
 def test_long_lists_are_cut_with_a_count(relay_env, shop):
     content = "package cart\n" + "".join(f"var _ = missing{n}\n" for n in range(70))
-    _, (result,) = converse(
-        relay_env(shop), shop, ("tcg_validate", {"file": "cart/many.go", "content": content})
+    change = {"file": "cart/many.go", "content": content}
+    _, (result, more) = converse(
+        relay_env(shop), shop, ("tcg_validate", change), ("tcg_validate", change | {"max": 60})
     )
     assert words(result).startswith("fail: 70 errors\n")
-    assert words(result).endswith("... and 60 more")
+    assert words(result).endswith("\ncart/many.go:71:9: error: undefined: missing69")
+    assert words(more).endswith("... and 10 more; raise max to see them")
+    assert more.structured_content["cut"] == {"diagnostics": 10}
     assert len(result.structured_content["diagnostics"]) == 50
     assert result.structured_content["cut"] == {"diagnostics": 20}
 

@@ -65,15 +65,15 @@ def test_a_late_warning_reaches_the_user_at_the_stop(session):
 
 
 def test_callers_are_listed_once_and_none_is_forgotten(session):
-    calls = "".join(f"var _ = Total(nil) + {n}\n" for n in range(32))
+    calls = "".join(f"var _ = Total(nil) + {n}\n" for n in range(62))
     write_files(session.root, {"cart/uses.go": f"package cart\n\n{calls}"})
     session.send("SessionStart")
     said = session.change((CART, *RENAME))
-    assert said.startswith("relay: this change breaks code that uses it; 33 errors to work through")
-    assert said.endswith("... and 3 more")
+    assert said.startswith("relay: this change breaks code that uses it; 63 errors to work through")
+    assert said.endswith("... and 3 more; `relay validate` lists all")
     assert session.change((CART, *HARMLESS)) == ""
     assert (
-        session.change(("cart/uses.go", "Total(nil) + 0", "0")) == "relay: 32 errors left to repair"
+        session.change(("cart/uses.go", "Total(nil) + 0", "0")) == "relay: 62 errors left to repair"
     )
     said = session.change(("cart/uses.go", "Total", "Sum"))
     assert said.endswith(f"1 error to work through\n{BROKEN_CALLER}")
@@ -239,3 +239,10 @@ def test_a_minor_note_rides_on_the_first_words_only():
     for extra in ([], [error("a.go", "x", "x")], [error("a.go", "y", "y")]):
         heard.append([each.kind for each in words.news(memory, {}, ["a.go"], extra, note)])
     assert heard == [[], ["errors", "note"], ["errors"]]
+
+
+def test_an_error_comes_with_its_fix_when_it_is_said(session):
+    session.send("SessionStart")
+    assert session.change((CART, "item.Count)", "item.Counts)")).endswith("write Count int (tried)")
+    assert session.change((STOCK, "s[name] <", "s[strings.ToLower(name)] <")) == ""
+    assert 'fix: add import "strings" (tried)' in session.send("Stop")["reason"]

@@ -75,3 +75,9 @@ def test_an_assertion_lost_from_any_file_of_a_cell_fails(agent):
     ]
     deleted = agent.validate(BOOKING, others=[{"file": LEDGER, "delete": True}])
     assert "go-conformance-assertion" in [d["code"] for d in deleted["elsewhere"]]
+
+
+def test_scope_allows_no_import_that_would_close_a_cycle(agent):
+    result = agent.ask("scope", "internal/seams/seams.go")["imports"]
+    booking = "example.com/parcels/internal/booking"
+    assert booking in result["banned"] and booking not in result["allowed"]

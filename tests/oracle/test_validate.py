@@ -45,7 +45,7 @@ def test_type_error(agent, same_everywhere):
 
 def test_missing_import(agent, same_everywhere):
     result = agent.validate(CART, "item.Count)", "strings.Count(item.Name, `x`))")
-    assert [d["fix"] for d in result["diagnostics"]] == ['add import "strings"']
+    assert [d["fix"] for d in result["diagnostics"]] == ['add import "strings" (tried)']
     assert result == same_everywhere
 
 

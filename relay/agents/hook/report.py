@@ -8,8 +8,6 @@ from relay.base.model import Diagnostic, Verdict
 
 # Hosts cut a hook's words, or move them to a file, at about 10,000 characters.
 LONGEST_TEXT = 8000
-# In place of the fix that names a param of `validate`, which a host's own tools do not have.
-_FIX_ELSEWHERE = "change this too, or keep the old declaration"
 
 
 @dataclass(frozen=True)
@@ -43,11 +41,7 @@ def judged(verdict: Verdict) -> list[Report]:
     breaks, summary = news.outcome == "fail", text.summary(news)
     if not (summary or news.degraded):
         return []
-    problems = [
-        d if d.file == news.file or d.source == "discipline" else replace(d, fix=_FIX_ELSEWHERE)
-        for d in news.problems
-    ]
-    details = text.details(replace(news, problems=problems, advice=news.advice if breaks else ()))
+    details = text.details(replace(news, advice=news.advice if breaks else ()))
     first = f"this write introduces {summary}" if summary else "this write was not fully checked"
     return [Report("errors" if breaks else "note", "\n".join([first, *details]))]
 

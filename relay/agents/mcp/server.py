@@ -18,7 +18,6 @@ from relay.agents import frames, text
 from relay.agents.lines import explain
 from relay.agents.mcp import tools
 from relay.agents.mcp.roots import Roots
-from relay.agents.results import to_json
 from relay.agents.usage.log import measure
 from relay.base.budget import Cancel
 from relay.base.errors import CancelledError, RelayError
@@ -140,7 +139,7 @@ def _answer(
         return types.CallToolResult(content=[_text(str(explain(error)))], is_error=True)
     return types.CallToolResult(
         content=[_text(text.render(result))],
-        structured_content=None if client == _HIDES_TEXT else tools.shortened(to_json(result)),
+        structured_content=None if client == _HIDES_TEXT else tools.structured(result),
         is_error=text.exit_code(result) != 0 and client != _ECHOES_ERRORS,
     )
 

@@ -3,16 +3,18 @@
 from collections.abc import Mapping
 from typing import Any
 
+from relay.agents.results import shortened, to_json
 from relay.base import schema
 from relay.base.errors import RelayError
+from relay.base.model import Result, Verdict
 
 TOOLS = {f"tcg_{op}": op for op in ("validate", "scope", "complete", "type")}
 
 # Codex shows the model about 250 characters of this.
 INSTRUCTIONS = """\
 tcg_validate checks a Go edit before you write it, with the callers that it breaks; put the \
-change's other files in `with`. With no file it lists what is broken now. Unsure of a name? Ask \
-tcg_complete, tcg_type or tcg_scope."""
+change's other files in `with`. With no file it lists what is broken now. Unsure of a name? Give \
+tcg_type or tcg_scope a `name`."""
 
 _LONGEST_LIST = 50
 
@@ -57,20 +59,9 @@ def params_of(arguments: Mapping[str, Any]) -> dict[str, Any]:
     return params
 
 
-def shortened(result: Mapping[str, Any]) -> dict[str, Any]:
-    """A `validate` result with its long lists cut; `cut` counts what each one lost."""
-    if "verdict" not in result:
-        return dict(result)
-    long = {k: v for k, v in result.items() if isinstance(v, list) and len(v) > _LONGEST_LIST}
-    kept = {key: sorted(items, key=_is_minor)[:_LONGEST_LIST] for key, items in long.items()}
-    counts = {key: len(items) - _LONGEST_LIST for key, items in long.items()}
-    return {**result, **kept, **({"cut": counts} if counts else {})}
-
-
-def _is_minor(item: Any) -> bool:
-    return isinstance(item, dict) and (
-        item.get("category", "error") != "error" or bool(item.get("baselined"))
-    )
+def structured(result: Result) -> dict[str, Any]:
+    is_endless = isinstance(result, Verdict) and result.most is None
+    return shortened(to_json(result), _LONGEST_LIST) if is_endless else to_json(result)
 
 
 def _items(node: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """What is broken in the tree, and how much of that is the turn's doing."""
 
+import contextlib
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -13,6 +14,7 @@ from relay.base.model import Diagnostic, Finding, Position, Skip, Verdict
 from relay.base.query import Query, Write
 
 _TRIES = 3
+_THE_TREE = Query("validate", (Write("."),))
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,17 @@ class Account:
     turn: Turn
 
     def judge(self, query: Query) -> Verdict:
-        return cast(Verdict, self.seat.ask("validate", query, "hook"))
+        """With no fixes."""
+        return cast(Verdict, self.seat.ask("validate", replace(query, mend=frozenset()), "hook"))
+
+    def mended(self, errors: Sequence[Diagnostic], query: Query = _THE_TREE) -> list[Diagnostic]:
+        """Some errors of an earlier answer to that query, with their fixes."""
+        found = {}
+        if files := frozenset(d.file for d in errors if d.is_error and not (d.fix or d.is_syntax)):
+            with contextlib.suppress(RelayError):
+                verdict = cast(Verdict, self.seat.call(replace(query, mend=files)))
+                found = {d.identity: d for d in verdict.problems}
+        return [found.get(d.identity, d) for d in errors]
 
     def standing(self, *overlays: Write) -> Verdict:
         """All errors, with new findings and a workspace that does not load among them."""

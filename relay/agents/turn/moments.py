@@ -124,7 +124,8 @@ class _Moment(Account):
             memory.when.setdefault(key, self._when(d, is_written=is_written(d)))
         extra = [*late.extra, *(d for key, d in found if memory.is_first(key))]
         unheard = Late(copy.deepcopy(memory), edited, extra)
-        return self._deliver(event, words.news(memory, errors, edited, extra, now.skipped), unheard)
+        reports = words.news(memory, errors, edited, extra, now.skipped, self.mended)
+        return self._deliver(event, reports, unheard)
 
     def _catch_up(self) -> bool:
         """Whether the tree has changed since it was last seen."""
@@ -174,8 +175,9 @@ class _Moment(Account):
             return _notice(f"this turn leaves {words.count(left)}; see `relay validate`")
         stops.append(set(errors))
         self._go_on(event)
-        reports = words.errors("this turn leaves {} that it did not start with", left)
-        turn.memory.told |= {key for key, d in errors.items() if d in reports[0].problems}
+        reports = words.errors("this turn leaves {} that it did not start with", left, self.mended)
+        shown = {d.identity for d in reports[0].problems}
+        turn.memory.told |= {key for key, d in errors.items() if d.identity in shown}
         closing = "Repair these before you finish, or say why they stay."
         return Answer([*reports, *warnings], closing, refuses=True)
 
@@ -208,7 +210,7 @@ class _Moment(Account):
         types = {key for key, d in sure.items() if not (d.is_syntax or d.source == "discipline")}
         batch.refused |= types
         again = ", or send it again if other edits cure this" if types == sure.keys() else ""
-        reports = words.errors("this write introduces {}", list(sure.values()))
+        reports = words.errors("this write introduces {}", self.mended(list(sure.values()), query))
         return Answer(reports, f"Nothing was written. Correct the edit{again}.", refuses=True)
 
     def _beyond_the_build(

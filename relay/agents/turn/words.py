@@ -4,12 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from relay.agents import text
+from relay.agents.causes import grouped
 from relay.agents.hook.report import LONGEST_TEXT, Report
 from relay.agents.turn import triage
 from relay.base.model import Diagnostic, Skip
-from relay.oracle.fixes import fix_for
 
-_IN_FULL, _IN_BRIEF = 10, 30
+_IN_FULL, _MOST_PLACES = 10, 60
+# Gives errors their fixes, which takes time, so only those about to be said get one.
+Mend = Callable[[Sequence[Diagnostic]], Sequence[Diagnostic]]
 
 
 def news(
@@ -18,6 +20,7 @@ def news(
     edited: Sequence[str],
     extra: Sequence[Diagnostic],
     skipped: Sequence[Skip],
+    mend: Mend = list,
 ) -> list[Report]:
     """After an edit. `standing` are all the turn's errors; `extra` is said, and not followed."""
     repaired = set()
@@ -33,15 +36,15 @@ def news(
         return [standing[key] for key in due if memory.when[key] in whens]
 
     reports = [
-        *errors("this change introduces {}", [*of("now"), *extra]),
-        *_callers(of("caller")),
-        *errors("earlier edits left {}", of("file", "package", "turn")),
+        *errors("this change introduces {}", [*of("now"), *extra], mend),
+        *_callers(of("caller"), mend),
+        *errors("earlier edits left {}", of("file", "package", "turn"), mend),
     ]
-    shown = [d for each in reports for d in each.problems]
-    memory.told |= {key for key in due if standing[key] in shown}
+    shown = {d.identity for each in reports for d in each.problems}
+    memory.told |= {key for key in due if standing[key].identity in shown}
     memory.listed = {*memory.listed, *due} - memory.told
     left = [d for key, d in standing.items() if key in memory.told or key in memory.listed]
-    if repaired and any(d not in shown for d in left):
+    if repaired and any(d.identity not in shown for d in left):
         reports.append(Report("progress", f"{count(left)} left to repair"))
     # A minor note only rides on other words.
     notes = [
@@ -56,35 +59,25 @@ def count(problems: Sequence[Diagnostic]) -> str:
     return text.counted(error=errors, warning=len(problems) - errors - findings, finding=findings)
 
 
-def errors(headline: str, problems: Sequence[Diagnostic]) -> list[Report]:
+def errors(headline: str, problems: Sequence[Diagnostic], mend: Mend = list) -> list[Report]:
     """`headline` has a place for their count."""
-
-    def in_full(d: Diagnostic) -> str:
-        is_rule = d.source == "discipline"
-        return text.problem(
-            replace(d, introduced=True, fix=d.fix if is_rule else fix_for(d, d.file))
-        )
-
-    return _paragraph("errors", headline.format(count(problems)), problems, in_full, _IN_FULL)
+    return _paragraph("errors", headline.format(count(problems)), mend(problems), _IN_FULL)
 
 
-def _callers(problems: Sequence[Diagnostic]) -> list[Report]:
-    def in_brief(d: Diagnostic) -> str:
-        return text.brief(replace(d, introduced=True))
-
+def _callers(problems: Sequence[Diagnostic], mend: Mend) -> list[Report]:
+    """The agent knows what it has renamed, but not which types a grown interface leaves behind."""
+    lacking = {d.identity: d for d in mend([d for d in problems if "(missing method" in d.message])}
+    problems = [lacking.get(d.identity, d) for d in problems]
     headline = f"this change breaks code that uses it; {count(problems)} to work through"
-    return _paragraph("callers", headline, problems, in_brief, _IN_BRIEF)
+    return _paragraph("callers", headline, problems, 0)
 
 
-def _paragraph(
-    kind: str,
-    headline: str,
-    problems: Sequence[Diagnostic],
-    show: Callable[[Diagnostic], str],
-    most: int,
-) -> list[Report]:
-    shown = list(problems[:most])
-    while shown[1:] and sum(len(show(d)) for d in shown) > LONGEST_TEXT // 3:
+def _paragraph(kind: str, headline: str, problems: Sequence[Diagnostic], full: int) -> list[Report]:
+    def lines(shown: Sequence[Diagnostic]) -> list[str]:
+        return text.by_cause([replace(d, introduced=True) for d in shown], full)
+
+    shown = [d for group in grouped(problems) for d in group][:_MOST_PLACES]
+    while shown[1:] and sum(map(len, lines(shown))) > LONGEST_TEXT // 3:
         shown.pop()
-    lines = [headline, *text.listed(problems, show, len(shown))]
-    return [Report(kind, "\n".join(lines), shown)] if problems else []
+    rest = text.listed([], str, 0, len(problems) - len(shown), "; `relay validate` lists all")
+    return [Report(kind, "\n".join([headline, *lines(shown), *rest]), shown)] if problems else []

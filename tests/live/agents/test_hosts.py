@@ -52,7 +52,8 @@ def user(tmp_path):
     cache = subprocess.run(["go", "env", "GOCACHE"], capture_output=True, text=True).stdout.strip()
     env = {name: os.environ[name] for name in ("PATH", "XDG_RUNTIME_DIR")}
     env |= {"HOME": str(home), "GOCACHE": cache, "GO_AI_NATIVE_GOPLS": str(toolchain.find("gopls"))}
-    return User(root, env)
+    # With a deadline, the machine's speed would decide which event carries an answer.
+    return User(root, env | {"GO_AI_NATIVE_HOOK_DEADLINE": "off"})
 
 
 @pytest.fixture

@@ -83,7 +83,8 @@ def test_an_installation(source, tmp_path, parcels):
 
     transcript, shim = tmp_path / "session.jsonl", tmp_path / "bin/gopls"
     run(relay, *query, "--record", transcript, status=1, **here)
-    run(replay, "check", transcript, **here)
+    # gopls leaves the kind of a pulled report empty, which LSP does not allow.
+    assert run(replay, "check", transcript, status=1, **here).count("result.kind should be") == 1
     run(replay, "shim", shim, transcript, **here)
     env |= {"GO_AI_NATIVE_GOPLS": str(shim), "PATH": ""}
     assert json.loads(run(relay, "--no-daemon", *query, status=1, **here)) == result

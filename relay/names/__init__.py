@@ -1,0 +1,1 @@
+"""What to write: the right name, the right import, and lookups by name."""

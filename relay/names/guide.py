@@ -1,0 +1,91 @@
+"""The names' part of each query."""
+
+import functools
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+from relay.base.errors import RelayError
+from relay.base.model import Change, Completion, Diagnostic, Entry, Hover, Overlays, Position
+from relay.go.text import line_at
+from relay.go.tree import Tree
+from relay.names import lookup
+from relay.names.catalog import dependencies_of, standard
+from relay.names.mend import Mender
+from relay.names.nearness import nearest
+from relay.names.origins import Origins
+from relay.names.packages import Packages
+from relay.oracle.advisor import Advisor, Probe
+
+_WORD_AT_END = re.compile(r"(?:(?<![\w.])(\w+)\.)?(\w*)$")
+
+
+class Guide(Advisor):
+    def __init__(self, tree: Tree, env: Mapping[str, str]) -> None:
+        super().__init__(tree, env)
+        self._dependencies = dependencies_of(tree)
+
+    def mend(
+        self, change: Change, errors: Sequence[Diagnostic], probe: Probe
+    ) -> Mapping[Diagnostic, Diagnostic]:
+        def banned(file: str) -> Sequence[str]:
+            return self.scope(replace(change, file=file)).banned
+
+        return Mender(change, probe, self._packages(change.after), banned).mend(errors)
+
+    def describe(self, name: str, change: Change) -> Hover:
+        return self._look_up(name, change).hover()
+
+    def members(self, name: str, change: Change) -> Completion:
+        entries, is_near = self._look_up(name, change).entries()
+        return Completion(entries, 0, near=is_near)
+
+    def nearest(self, word: str, entries: Sequence[Entry]) -> Sequence[Entry]:
+        named = {entry.name: entry for entry in entries}
+        return [named[name] for name in nearest(word, named)]
+
+    def unimported(self, change: Change, position: Position) -> Sequence[Entry]:
+        before = line_at(change.text, position.line)[: position.character]
+        written, packages = _WORD_AT_END.search(before), self._packages(change.after)(change.file)
+        if not (written and written[1] and packages) or packages.imported_as(
+            written[1], change.text
+        ):
+            return []
+        origins = Origins(packages, change.file, change.before.get(change.file) or "", ())
+        for package in origins.called(written[1], ())[:1]:
+            names = sorted(standard().get(package.path, ()))
+            entries = lookup.api(package) or [Entry(name, 1, "") for name in names]
+            origin = f'(from "{package.path}")'
+            return [replace(e, type_text=f"{e.type_text} {origin}".lstrip()) for e in entries]
+        return []
+
+    def refused(self, change: Change, paths: Sequence[str]) -> list[str]:
+        """Those of the project's packages that go would not let the file import."""
+        packages = self._packages(change.after)(change.file)
+        return [
+            p for p in paths if packages and not packages.may_import(change.file, packages.at(p))
+        ]
+
+    def _look_up(self, name: str, change: Change) -> lookup.Lookup:
+        file = change.file if change.file.endswith(".go") else None
+        packages = self._packages(change.after)(file or "go.mod")
+        if packages is None:
+            raise RelayError(
+                "workspace-unloadable",
+                f"there is no go.mod in or above {self.tree.paths.root}; "
+                "give the module's folder as --root",
+            )
+        return lookup.Lookup(packages, name, file)
+
+    def _packages(self, overlays: Overlays) -> Callable[[str], Packages | None]:
+        """For each file, those of its build."""
+        tree, layout = self.tree, self.tree.layout
+        of = functools.cache(
+            lambda build: Packages(tree, overlays, build, self._dependencies(build))
+        )
+
+        def around(file: str) -> Packages | None:
+            build = layout.build_of(file) or layout.home or next(iter(layout.builds), None)
+            return of(build) if build else None
+
+        return around
