@@ -34,6 +34,7 @@ class Roots:
         self._lock = threading.Lock()
         self._roots = [self.home]
         self._oracles: dict[Path, Core] = {}
+        self._warming: dict[Path | None, threading.Thread] = {}
 
     def oracle(self, root: Path) -> Core:
         with self._lock:
@@ -59,7 +60,9 @@ class Roots:
             if first:
                 self.warm(first)
 
-        threading.Thread(target=change_over, daemon=True).start()
+        changing = threading.Thread(target=change_over, daemon=True)
+        changing.start()
+        self._warming = {first: changing}
 
     def warm(self, root: Path) -> None:
         with contextlib.suppress(RelayError):  # each call will report it
@@ -79,6 +82,8 @@ class Roots:
         try:
             return self._of_resident(root, methodcaller("call", query, root, yields=True), cancel)
         except Declined:
+            if warming := self._warming.get(root):
+                warming.join()  # so that gopls hears the same, whichever thread was quicker
             return self.oracle(root).call(query, cancel)
 
     def _of_resident(self, root: Path, job: Job[Result], cancel: Cancel) -> Result:

@@ -33,7 +33,7 @@ def test_a_warm_relay_agrees_with_go_under_both_watchers(bench):
 
 def test_a_fault_is_found_and_shrunk_to_a_script_that_shows_it(bench, relay_env, tmp_path):
     against = shlex.join([sys.executable, "-c", BLIND])
-    done, report = bench("--session", 8, "--seed", 4, "--against", against)
+    done, report = bench("--session", 8, "--seed", 2, "--against", against)
     fault = next(fault for fault in report["to_look_at"] if fault["script"])
     assert done.returncode == 1
     assert fault["script"] in done.stdout
