@@ -2,9 +2,10 @@
 
 import random
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NamedTuple
 
+from relay.base.model import Candidate
 from relay.go.outline import COMMENT, LITERAL, head
 from relay.go.text import position_at
 from relay.names import imports
@@ -33,6 +34,17 @@ class Mistake(NamedTuple):
     # The right answer: a name and, if it is another package's, that one's path.
     name: str
     path: str = ""
+
+    def rank(self, candidates: Iterable[Candidate], paths: Mapping[str, str]) -> int | None:
+        """The right one's place, from 1. `paths`: the file's imports, by their names there."""
+        for number, found in enumerate(candidates, 1):
+            qualifier, _, name = found.name.rpartition(".")
+            path = found.needs or paths.get(qualifier, "")
+            # A missing import may be reported at any of the members that the line uses.
+            same = qualifier == self.written if self.kind == IMPORT else name == self.name
+            if same and (path == self.path or (not qualifier and self.kind in _REWORDINGS)):
+                return number
+        return None
 
 
 def _case(words: list[str], dice: random.Random) -> list[str]:

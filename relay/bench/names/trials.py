@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from typing import cast
 
 from relay.base import children
-from relay.base.model import Candidate, Diagnostic, Verdict
+from relay.base.model import Diagnostic, Verdict
 from relay.base.query import Query, Write
 from relay.base.schema import Json
 from relay.bench.names import mistakes
@@ -67,13 +67,7 @@ def _judge(
     )
     if error is None or any(d.is_syntax for d in verdict.problems):
         return None
-
-    def is_right(found: Candidate) -> bool:
-        qualifier, _, name = found.name.rpartition(".")
-        path = found.needs or paths.get(qualifier, "")
-        return name == mistake.name and (path == mistake.path or not qualifier)
-
-    rank = next((n for n, found in enumerate(error.candidates, 1) if is_right(found)), None)
+    rank = mistake.rank(error.candidates, paths)
     entry: Json = {"kind": mistake.kind, "file": file, "line": mistake.line, "rank": rank}
     entry |= {"message": error.message, "meant": f"{mistake.path} {mistake.name}".strip()}
     entry |= {"fix": error.fix, "tried": error.tried}
