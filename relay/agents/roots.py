@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from relay.base.repository import is_repository
+
 
 def project_of(file: str) -> str | None:
     """The nearest folder with a conform.toml; else the repository, whose other modules may use
@@ -18,7 +20,7 @@ def project_of(file: str) -> str | None:
     module = nearest("go.work") or nearest("go.mod")
     if module is None:
         return None
-    repository = nearest(".git")
+    repository = next(filter(is_repository, folders), None)
     if repository:
         del folders[folders.index(repository) + 1 :]
     # A repository of dotfiles holds all that its user has.

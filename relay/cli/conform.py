@@ -11,6 +11,7 @@ import click
 
 from go_extract import ExtractorError
 from relay.base.errors import ProjectError
+from relay.base.repository import is_repository
 from relay.base.schema import Json
 from relay.cli.common import optional_root
 from relay.discipline import baseline, output, proposal, sarif, spelling
@@ -43,7 +44,7 @@ def root_above(start: Path = Path()) -> Path:
     folders = []
     for folder in (here, *here.parents):
         folders.append(folder)
-        if (folder / ".git").exists():
+        if is_repository(folder):
             break
     marked = (
         folder

@@ -13,6 +13,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from relay.base.model import Finding, Identity
+from relay.base.repository import is_repository
 from relay.base.schema import Json
 from relay.discipline.findings import why
 from relay.go.text import line_at, normalise
@@ -35,7 +36,7 @@ def log(
     Code scanning raises every result as an alert, suppressed or not, so only new findings are
     results. The others are in the run's property `excused`.
     """
-    top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
+    top = next(filter(is_repository, (root, *root.parents)), root)
 
     @cache
     def text(file: str) -> str:

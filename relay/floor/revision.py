@@ -15,6 +15,7 @@ import platformdirs
 
 from relay.base.children import scratch
 from relay.base.errors import ProjectError
+from relay.base.repository import is_repository
 from relay.floor.places import Places
 from relay.go import paths
 
@@ -156,7 +157,7 @@ class Revision:
                 if source.is_symlink() or source.is_file():
                     target.parent.mkdir(parents=True, exist_ok=True)
                     shutil.copy(source, target, follow_symlinks=False)
-                elif (source / ".git").exists():
+                elif is_repository(source):
                     leave = shutil.ignore_patterns(".git")
                     shutil.copytree(source, target, symlinks=True, ignore=leave)
         except OSError as error:

@@ -8,6 +8,7 @@ from typing import Any
 
 from relay.base.children import scratch
 from relay.base.errors import ProjectError
+from relay.base.repository import is_repository
 from relay.base.schema import Json
 from relay.floor.places import Places
 from relay.floor.results import Step
@@ -72,7 +73,7 @@ def _config_of(folder: Path) -> Path | None:
         for name in CONFIGS:
             if (each / name).is_file():
                 return each / name
-        if (each / ".git").exists() or each == cache():  # the top, or past that of a copy
+        if is_repository(each) or each == cache():  # the top, or past that of a copy
             break
     return None
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from relay.agents.hook import events, patches, report
 from relay.agents.hook.queries import query_for
 from relay.agents.roots import is_test_data, project_of
+from relay.cli.conform import root_above
 from tests.support.scenarios import write_files
 
 
@@ -98,11 +99,12 @@ def test_another_kind_of_file_counts_only_where_it_may_be_embedded(root):
     [
         (["r/m/go.mod"], "r/m"),
         (["r/m/go.mod", "r/go.work"], "r"),
-        (["r/m/go.mod", "r/.git"], "r"),
-        (["r/m/go.mod", "r/.git", "r/m/conform.toml"], "r/m"),
-        (["r/m/go.mod", "r/m/.git", "r/conform.toml"], "r/m"),
-        (["r/m/go.mod", ".git"], "r/m"),  # the home folder's dotfiles
-        (["r/.git"], None),
+        (["r/m/go.mod", "r/.git/HEAD"], "r"),
+        (["r/m/go.mod", "r/.git/HEAD", "r/m/conform.toml"], "r/m"),
+        (["r/m/go.mod", "r/m/.git/HEAD", "r/conform.toml"], "r/m"),
+        (["r/m/go.mod", ".git/HEAD"], "r/m"),  # the home folder's dotfiles
+        (["r/.git/HEAD"], None),
+        (["r/m/go.mod", "r/.git"], "r/m"),  # empty
     ],
 )
 def test_the_root_of_a_file(tmp_path, monkeypatch, files, wanted):
@@ -110,6 +112,17 @@ def test_the_root_of_a_file(tmp_path, monkeypatch, files, wanted):
     monkeypatch.setenv("HOME", str(home))
     write_files(home, dict.fromkeys(files, ""))
     assert project_of(str(home / "r/m/new/a.go")) == (wanted and str(home / wanted))
+
+
+@pytest.mark.parametrize("marker", [{"w/r/.git/HEAD": "ref: main"}, {"w/r/.git": "gitdir: ../x"}])
+def test_the_empty_git_folders_of_a_sandbox_move_no_root(tmp_path, marker):
+    top = tmp_path.resolve()
+    write_files(top, {"w/r/m/go.mod": "", "w/r/conform.toml": "", "w/alone/go.mod": ""} | marker)
+    for folder in ("w", "w/r/m"):
+        (top / folder / ".git").mkdir()
+    assert project_of(str(top / "w/alone/a.go")) == str(top / "w/alone")
+    assert project_of(str(top / "w/r/m/a.go")) == str(top / "w/r")
+    assert root_above(top / "w/r/m") == top / "w/r"
 
 
 def test_a_project_that_lies_in_test_data_is_still_judged():

@@ -104,6 +104,9 @@ class Codex(Host):
             "--dangerously-bypass-hook-trust"
         ]  # the test's own hooks, in its scratch project
         command += ["-c", 'model_provider="m"', "-c", f"model_providers.m={{{provider}}}"]
+        # Its sandbox puts a .git in each folder that it may write, and other tests share these.
+        for folder in ("slash_tmp", "tmpdir_env_var"):
+            command += ["-c", f"sandbox_workspace_write.exclude_{folder}=true"]
         return [*command, "-s", "workspace-write", PROMPT], {"KEY": KEY}
 
     def _exec(self, name, arguments):
