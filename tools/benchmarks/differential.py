@@ -16,7 +16,7 @@ from tools import toolchain
 from tools.benchmarks.report import Row
 from tools.benchmarks.workspaces import REPOSITORY
 
-SEED = 1
+SEED = 2  # the relay was tuned on 1
 MUTATIONS = 2000
 # This measures answers, not time: go collects less garbage, and a busy machine causes no timeout.
 _VARIABLES = {"GOGC": "800"} | {
