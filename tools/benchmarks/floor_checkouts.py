@@ -59,7 +59,8 @@ def history(root: Path, commits: int) -> None:
         for line in listed.splitlines():
             _git(root, "checkout", "--quiet", line.split()[0])
             subprocess.run(["go", "mod", "download"], cwd=root, check=True)
-            report = _floor(root, "--since", "HEAD^")
+            # The parent may need modules that this commit does not.
+            report = _floor(root, "--since", "HEAD^", GOPROXY=os.environ.get("GOPROXY", ""))
             found = [v for step in report["steps"] for v in step["violations"]]
             verdicts[report["verdict"]] += 1
             kinds.update(v["rule"] for v in found)
