@@ -43,6 +43,19 @@ def test_what_is_said_at_once_and_what_waits(session):
     assert session.send("Stop") == {}
 
 
+def test_a_call_reshaped_ahead_of_its_function_waits_and_a_misremembered_one_does_not(session):
+    session.send("SessionStart")
+    for edit in [
+        (CHECKOUT, "\tfor _, item", "\tcart.Total()\n\tfor _, item"),
+        (STOCK, "errors.New(", "errors.New(1, "),
+    ]:
+        assert " arguments in call to " in session.change(edit)
+        assert session.change(undo(*edit)) == ""
+    assert session.change((CHECKOUT, "Total(items)", "Total(items, 0)")) == ""
+    assert session.change((CART, *HARMLESS)) == ""
+    assert "too many arguments in call to cart.Total" in session.send("Stop")["reason"]
+
+
 def test_a_late_answer_is_given_as_things_stand_by_then(session):
     suspect = (STOCK, "s[name] < count", "count != 1 || count != 2")
     session.send("SessionStart")

@@ -14,7 +14,7 @@ from relay.agents.resident.launch import locked
 from relay.agents.resident.session import Seat
 from relay.agents.turn import triage, words
 from relay.agents.turn.account import Account, as_error, is_on_new_line
-from relay.agents.turn.store import Batch, Late, Store, Turn, differing
+from relay.agents.turn.store import Batch, Late, State, Store, Turn, differing
 from relay.base.errors import RelayError
 from relay.base.model import Diagnostic
 from relay.base.query import Query, Write
@@ -121,7 +121,9 @@ class _Moment(Account):
         late = self._take_back(event)
         memory, edited = turn.memory, edited or list(late.edited)
         for key, d in errors.items():
-            memory.when.setdefault(key, self._when(d, is_written=is_written(d)))
+            if key not in memory.when:
+                is_early = is_written(d) and self._reshapes_a_call(d, earlier)
+                memory.when[key] = "turn" if is_early else self._when(d, is_written=is_written(d))
         extra = [*late.extra, *(d for key, d in found if memory.is_first(key))]
         unheard = Late(copy.deepcopy(memory), edited, extra)
         reports = words.news(memory, errors, edited, extra, now.skipped, self.mended)
@@ -227,6 +229,12 @@ class _Moment(Account):
 
     def _when(self, d: Diagnostic, *, is_written: bool) -> triage.When:
         return triage.when_to_speak(d, is_written=is_written, packages=self._packages)
+
+    def _reshapes_a_call(self, d: Diagnostic, earlier: State) -> bool:
+        states = (earlier, self.turn.seen)
+        return triage.reshapes_a_call(
+            d, self._packages, lambda file: [self.store.text(state, file) for state in states]
+        )
 
     @cached_property
     def _packages(self) -> set[str]:

@@ -21,6 +21,7 @@ _SIGNATURES = ("WrongArgCount", "WrongAssignCount")
 _PLACE = re.compile(r"(?<=\.go):\d+(:\d+)?")
 # The package of the type or name that lacks a member, in the type checker's words.
 _OWNER = re.compile(r'(?:^undefined: |\btype [*\[\]]*(?:"[^"]*?)?)(\w+)"?\.')
+_CALLEE = re.compile(r" arguments in call to ((?:(\w+)\.)?\w+)$", re.MULTILINE)
 
 
 @dataclass
@@ -93,6 +94,22 @@ def when_to_speak(d: Diagnostic, *, is_written: bool, packages: Collection[str])
 def may_await_a_declaration(d: Diagnostic, packages: Collection[str]) -> bool:
     """Whether it is what the first half of a rename, or of a new signature, looks like."""
     return d.code in _SIGNATURES or (d.code in _MEMBERS and _is_own(d, packages))
+
+
+def reshapes_a_call(
+    d: Diagnostic, packages: Collection[str], texts: Callable[[str], Iterable[str | None]]
+) -> bool:
+    """Whether a call of the project's own function was there, and has gained or lost an argument.
+
+    Whoever did that had the right call before their eyes, and means to change the function too.
+    `texts`: a file before and after the edit.
+    """
+    callee = _CALLEE.search(d.message)
+    if not callee or (callee[2] and callee[2] not in packages):
+        return False
+    call = re.compile(rf"(?<![\w.]){re.escape(callee[1])}\(")
+    before, after = (len(call.findall(text or "")) for text in texts(d.file))
+    return 0 < after <= before
 
 
 def due(memory: Memory, errors: Mapping[Key, Diagnostic], edited: Collection[str]) -> list[Key]:
