@@ -56,6 +56,16 @@ def test_a_call_reshaped_ahead_of_its_function_waits_and_a_misremembered_one_doe
     assert "too many arguments in call to cart.Total" in session.send("Stop")["reason"]
 
 
+def test_a_package_of_the_project_is_its_own_under_an_alias_too(session):
+    aliased = (CHECKOUT, '"example.com/shop/cart"', 'basket "example.com/shop/cart"')
+    session.change(aliased, (CHECKOUT, "cart.Item", "basket.Item"))
+    session.change((CHECKOUT, "cart.Total", "basket.Total"))
+    session.send("SessionStart")
+    assert session.change((CHECKOUT, "Total(items)", "Total(items, 0)")) == ""
+    assert session.change((CHECKOUT, "Total(items, 0)", "Sum(items)")) == ""
+    assert "undefined: basket.Sum" in session.send("Stop")["reason"]
+
+
 def test_a_late_answer_is_given_as_things_stand_by_then(session):
     suspect = (STOCK, "s[name] < count", "count != 1 || count != 2")
     session.send("SessionStart")

@@ -4,7 +4,7 @@ import contextlib
 import copy
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from relay.agents.hook import deadline, marks, report
 from relay.agents.hook.events import Event
@@ -19,6 +19,7 @@ from relay.base.errors import RelayError
 from relay.base.model import Diagnostic
 from relay.base.query import Query, Write
 from relay.go.paths import base_name, folder_of
+from relay.names.imports import imports_in
 
 _MOST_STOPS_REFUSED = 3
 _MOST_FILES_VETTED = 3
@@ -204,7 +205,8 @@ class _Moment(Account):
             key: d
             for key, d in triage.keyed([*news.problems, *map(as_error, news.findings)]).items()
             if d.is_error and self._when(d, is_written=is_written(d)) == "now"
-            if key not in batch.refused and not triage.may_await_a_declaration(d, self._packages)
+            if key not in batch.refused
+            if not triage.may_await_a_declaration(d, self._packages(d.file))
         }
         if not sure:
             batch.overlays = texts
@@ -228,18 +230,25 @@ class _Moment(Account):
                         yield key, d
 
     def _when(self, d: Diagnostic, *, is_written: bool) -> triage.When:
-        return triage.when_to_speak(d, is_written=is_written, packages=self._packages)
+        return triage.when_to_speak(d, is_written=is_written, packages=self._packages(d.file))
 
     def _reshapes_a_call(self, d: Diagnostic, earlier: State) -> bool:
-        states = (earlier, self.turn.seen)
-        return triage.reshapes_a_call(
-            d, self._packages, lambda file: [self.store.text(state, file) for state in states]
-        )
+        texts = (self.store.text(state, d.file) for state in (earlier, self.turn.seen))
+        return triage.reshapes_a_call(d, self._packages(d.file), texts)
 
     @cached_property
-    def _packages(self) -> set[str]:
-        folders = {base_name(folder_of(file)) for file in self.turn.seen}
-        return {*folders, self.seat.session.root.name}
+    def _packages(self) -> Callable[[str], set[str]]:
+        """The names that the project's own packages have in a file."""
+        folders = set(map(folder_of, self.turn.seen))
+        names = {*map(base_name, folders), self.seat.session.root.name}
+        ends = tuple(f"/{folder}" for folder in folders)
+
+        @cache
+        def in_file(file: str) -> set[str]:
+            imports = imports_in(self.store.text(self.turn.seen, file) or "")
+            return names | {spec.alias for spec in imports if spec.path.endswith(ends)}
+
+        return in_file
 
 
 def _notice(*texts: str) -> Answer:

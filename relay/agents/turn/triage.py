@@ -96,19 +96,17 @@ def may_await_a_declaration(d: Diagnostic, packages: Collection[str]) -> bool:
     return d.code in _SIGNATURES or (d.code in _MEMBERS and _is_own(d, packages))
 
 
-def reshapes_a_call(
-    d: Diagnostic, packages: Collection[str], texts: Callable[[str], Iterable[str | None]]
-) -> bool:
+def reshapes_a_call(d: Diagnostic, packages: Collection[str], texts: Iterable[str | None]) -> bool:
     """Whether a call of the project's own function was there, and has gained or lost an argument.
 
     Whoever did that had the right call before their eyes, and means to change the function too.
-    `texts`: a file before and after the edit.
+    `texts`: its file before and after the edit.
     """
     callee = _CALLEE.search(d.message)
     if not callee or (callee[2] and callee[2] not in packages):
         return False
     call = re.compile(rf"(?<![\w.]){re.escape(callee[1])}\(")
-    before, after = (len(call.findall(text or "")) for text in texts(d.file))
+    before, after = (len(call.findall(text or "")) for text in texts)
     return 0 < after <= before
 
 
