@@ -3,7 +3,7 @@
 A file is a root-relative name with `/`. Results become JSON or text only at the doors.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
@@ -89,6 +89,23 @@ class Diagnostic:
     def fails(self, file: str) -> bool:
         """Whether it fails a change to that file."""
         return self.is_error and (self.introduced or self.file == file)
+
+    @property
+    def is_broken_import(self) -> bool:
+        return self.is_error and (self.code == "BrokenImport" or self.source == "go list")
+
+
+def on_import_broken_in(before: Sequence[Diagnostic]) -> Callable[[Diagnostic], bool]:
+    """Whether an error is about an import that did not load before either, in whatever words.
+
+    go blames one importer of a missing package, and which one depends on what gopls reloads.
+    """
+    lines = {(d.file, d.source_line.strip()) for d in before if d.code == "BrokenImport"}
+    return lambda d: (
+        d.is_broken_import
+        and (d.file, d.source_line.strip()) in lines
+        and "import cycle" not in d.message
+    )
 
 
 class Skip(NamedTuple):

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
-from relay.base.model import Change, Diagnostic
+from relay.base.model import Change, Diagnostic, on_import_broken_in
 from relay.go.text import common_ends
 
 _PLACE_IN_MESSAGE = re.compile(r"(?<=\.go):\d+(:\d+)?")
@@ -53,7 +53,8 @@ def attribute(
                 counterparts.pop()
                 del new[index]
         old = [d for rest in pool.values() for d in rest]
-    return [replace(d, introduced=index in new) for index, d in enumerate(after)]
+    is_old = on_import_broken_in(before)
+    return [replace(d, introduced=at in new and not is_old(d)) for at, d in enumerate(after)]
 
 
 def _words(d: Diagnostic) -> tuple[str, str, str]:

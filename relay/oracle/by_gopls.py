@@ -13,7 +13,7 @@ from relay.oracle.compiler import Job
 from relay.oracle.diagnostics import fold_twins
 from relay.oracle.judgement import Judgement, some
 from relay.oracle.retag import retagged
-from relay.oracle.survey import Look, Survey, Surveyor, is_broken_import
+from relay.oracle.survey import Look, Survey, Surveyor
 
 
 def judge_in_any_build(
@@ -79,7 +79,7 @@ def judge_by_gopls(
             or d.file in change.named
             or (d.file in warned and folder_of(d.file) not in unvetted)
         ]
-    if any(d.file == change.file and is_broken_import(d) for d in found):
+    if any(d.file == change.file and d.is_broken_import for d in found):
         surveyor.recheck_imports(change.file)
     judgement.add(found)
     if old := [d.file for d in found if d.is_error and not d.fails(change.file)]:

@@ -65,10 +65,6 @@ class Survey:
     lasts: bool
 
 
-def is_broken_import(found: Diagnostic) -> bool:
-    return found.is_error and (found.code == "BrokenImport" or found.source == "go list")
-
-
 class Surveyor:
     """Belongs to one session, and is told of every change on disk."""
 
@@ -104,7 +100,7 @@ class Surveyor:
         self.surveys = [
             survey
             for survey in self.surveys
-            if not any(d.file == file and is_broken_import(d) for d in survey.diagnostics)
+            if not any(d.file == file and d.is_broken_import for d in survey.diagnostics)
         ]
 
     def look(
@@ -217,7 +213,7 @@ class Surveyor:
         folders, graphs = set(map(folder_of, files)), list(map(base.account.graph, look.builds))
         if base.reach != frozenset(look.builds):
             raise DoubtError("a file of another platform is open")
-        if base.unproven or any(map(is_broken_import, base.diagnostics)):
+        if base.unproven or any(d.is_broken_import for d in base.diagnostics):
             raise DoubtError("a package did not load")
         if any(d.is_syntax and folder_of(d.file) in folders for d in base.diagnostics):
             raise DoubtError("a syntax error hid the other errors of a package")
@@ -233,7 +229,7 @@ class Surveyor:
         unproven = self.show(look, whole=sweep)
         answer = self._sweep(look) if sweep else self.session.pull(files, budget)
         found = from_lsp(answer.reports, self.tree, overlays, self.session.name)
-        if again := any(d.file in self._rechecked and is_broken_import(d) for d in found):
+        if again := any(d.file in self._rechecked and d.is_broken_import for d in found):
             self.proof.reload("a module that was missing may have been fetched")
         self._rechecked.clear()
         if again or self.proof.retries():
@@ -242,7 +238,9 @@ class Surveyor:
         found = [d for d in found if d.is_error or d.source != "go list"]
         account, reach = self.tree.account(overlays), self._reach(look) if sweep else None
         # gopls may have read a file that was being written. A fetch repairs a broken import.
-        lasts = self.tree.is_steady(None if sweep else ()) and not any(map(is_broken_import, found))
+        lasts = self.tree.is_steady(None if sweep else ()) and not any(
+            d.is_broken_import for d in found
+        )
         return Survey(
             overlays, account, found, {*files}, answer.unchecked, unproven, reach, sweep, lasts
         )

@@ -3,6 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from relay.agents.turn import triage
 from relay.base.model import Change, Position
 from relay.oracle.attribution import attribute
 from relay.oracle.diagnostics import error_at
@@ -45,3 +46,24 @@ def test_moving_lines_introduces_nothing(lines, random):
 def test_an_old_problem_excuses_one_new_one_at_most(before, after):
     growth = sum("bad" in line for line in after) - sum("bad" in line for line in before)
     assert len(introduced(before, after)) >= growth
+
+
+def test_an_import_that_was_broken_is_old_whichever_importer_go_blames():
+    def at(file, source, code, message):
+        return error_at(file, 'import "m/gone"', Position(1, 7), source, code, message)
+
+    def blaming(first, second):
+        return [
+            at(first, "go list", "go list", "no required module provides package m/gone"),
+            at(first, "compiler", "BrokenImport", "could not import m/gone (missing metadata)"),
+            at(second, "compiler", "BrokenImport", "could not import m/gone (no required module)"),
+        ]
+
+    new = [
+        at("c/c.go", "compiler", "BrokenImport", "could not import m/gone (no required module)"),
+        at("a/a.go", "go list", "go list", "import cycle not allowed"),
+    ]
+    before, after = blaming("a/a.go", "b/b.go"), [*blaming("b/b.go", "a/a.go"), *new]
+    found = attribute(after, before, Change("x.go", {}, {"x.go": ""}, ("x.go",)))
+    assert [d.identity for d in found if d.introduced] == [d.identity for d in new]
+    assert triage.new_since(before, after, lambda _: False) == new

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, S
 from dataclasses import dataclass, field
 from typing import Literal
 
-from relay.base.model import Diagnostic
+from relay.base.model import Diagnostic, on_import_broken_in
 from relay.go.paths import folder_of
 
 # now: no next edit is likely to cure it. caller: an edit broke it from afar. The others are held
@@ -65,10 +65,12 @@ def new_since(
         lambda d: (d.file, d.code, d.source_line.strip()),
         lambda d: (d.file, _words(d)),
     ]
+    is_old = on_import_broken_in(old)
     new, spare = list(now), list(old)
     for likeness in likenesses:
         pairs = Counter(map(likeness, new)) & Counter(map(likeness, spare))
         new, spare = _less(new, pairs.copy(), likeness), _less(spare, pairs, likeness)
+    new = [d for d in new if not is_old(d)]
     hidden = {folder_of(d.file) for d in old if d.is_syntax}
     everywhere = any(d.source == "workspace" for d in old)
     return [d for d in new if not ((everywhere or folder_of(d.file) in hidden) and was_there(d))]
