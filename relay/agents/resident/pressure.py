@@ -1,6 +1,7 @@
 """Ending the least used resident relays when all of them together take too much memory."""
 
 import contextlib
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -12,9 +13,17 @@ from relay.base.settings import Settings
 _LEAST_FREE = 0.1
 
 
+def own_megabytes() -> int:
+    """Of this process, its gopls and whatever else it has started."""
+    return round(load.of_family(os.getpid(), lambda process: process.memory_info().rss) / 2**20)
+
+
 def relieve(own_root: Path, env: Mapping[str, str]) -> None:
+    import psutil
+
     with contextlib.suppress(RelayError):  # a query reports a bad setting, `status` a dead relay
-        total, available = load.machine_megabytes()
+        memory = psutil.virtual_memory()
+        total, available = memory.total >> 20, memory.available >> 20
         residents = control.running(None, env)
         taken = sum(each.get("memory_mb", 0) for each in residents)
         limit = Settings.read(env).memory_mb or total // 2

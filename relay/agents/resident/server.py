@@ -16,7 +16,6 @@ from typing import Any, NoReturn
 from relay.agents.resident import identity, launch, place, pressure, wire
 from relay.agents.resident.session import SharedSession
 from relay.agents.resident.visit import Command, Visit
-from relay.base import load
 
 # How often it looks whether its root and its socket are still there.
 _LOOK_SECONDS = 5.0
@@ -141,7 +140,7 @@ class _Server:
             "up_seconds": round(time.monotonic() - self._started),
             "idle_seconds_left": round(self._idle_left()),
             "quiet_seconds": round(time.monotonic() - self._last_used, 3),
-            "memory_mb": load.megabytes(os.getpid()),
+            "memory_mb": pressure.own_megabytes(),
             "socket": str(self._path),
             "log": place.log_path(str(self._path)),
         }
