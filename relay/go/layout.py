@@ -43,7 +43,7 @@ class Layout:
         self._places: dict[Build, dict[str, str]] = {}
         self._module_text = functools.cache(lambda m: self._read(paths.absolute(m) / "go.mod"))
         self._module_path = functools.cache(lambda m: modfile.module_path(self._module_text(m)))
-        self._ignored = functools.cache(lambda m: modfile.ignored_folders(self._module_text(m)))
+        self._ignored = functools.cache(lambda m: modfile.named(self._module_text(m), "ignore"))
         self.folder_for = functools.lru_cache(1 << 14)(self._folder_for)
         self.is_listed = functools.lru_cache(1 << 14)(self._is_listed)
         self.home = self._work_build(paths.root)
@@ -122,7 +122,7 @@ class Layout:
 
     def requirements(self) -> set[str]:
         texts = (self._module_text(module) for build in self.builds for module in build.modules)
-        return {path for text in texts for path in modfile.requirements(text)}
+        return {path for text in texts for path in modfile.named(text, "require")}
 
     def outer_files(self) -> list[Path]:
         """The places above the root, or behind a link, where a go.mod or go.work has a say."""

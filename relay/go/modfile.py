@@ -15,15 +15,12 @@ class _Word(NamedTuple):
 
 
 def module_path(text: str) -> str:
-    return next((words[0].text for verb, words in _directives(text) if verb == "module"), "")
+    return next(iter(named(text, "module")), "")
 
 
-def requirements(text: str) -> list[str]:
-    return [words[0].text for verb, words in _directives(text) if verb == "require"]
-
-
-def ignored_folders(text: str) -> list[str]:
-    return [words[0].text for verb, words in _directives(text) if verb == "ignore"]
+def named(text: str, directive: str) -> list[str]:
+    """The module or folder of each such directive: `require`, say, or `ignore`."""
+    return [words[0].text for verb, words in _directives(text) if verb == directive]
 
 
 def used_folders(text: str) -> list[str]:

@@ -43,7 +43,7 @@ class Dependencies:
     def __init__(self, tree: Tree, build: Build) -> None:
         self._tree, self._build = tree, build
         texts = (tree.text(f"{module}/go.mod".removeprefix("./")) for module in build.modules)
-        self.required = sorted({p for text in texts for p in modfile.requirements(text or "")})
+        self.required = sorted({p for text in texts for p in modfile.named(text or "", "require")})
         self._folders: dict[str, Path] = {}
         self._paths: dict[Path, list[str]] = {}
 
