@@ -3,8 +3,8 @@
 import contextlib
 import os
 import secrets
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,20 +12,15 @@ from pathlib import Path
 import click
 
 from relay.bench import commits
-from relay.bench.scratch import Scratch
-from relay.go.constraints import home_target, solve
-from relay.go.heads import read_head
+from relay.go.constraints import home_target
 from relay.go.paths import folder_of
 from relay.go.tree import Tree
-from tools import toolchain
-from tools.benchmarks import waits
-from tools.benchmarks.clients import Mcp, Relay, environment, go
+from tools.benchmarks import hunks, waits
+from tools.benchmarks.clients import Relay, environment
 from tools.benchmarks.edits import Subject
-from tools.benchmarks.report import Row, at_most, p50, p95, race, spread, timed
+from tools.benchmarks.report import Row, at_most, race
 
-COMMITS = 12
-# Of each commit; a generated file or a sweeping rename would otherwise be the whole sample.
-MOST_HUNKS = 8
+COMMITS = 25
 _ADDITIONS = {
     "function": "func Added{}() {{}}",
     "type": "type Added{} struct{{}}",
@@ -41,7 +36,7 @@ def run(quick: bool, *checkouts: Path) -> list[Row]:
             for part in (
                 _declarations(scratch.root, subject, 2 if quick else 15),
                 waits.rows(scratch.root, subject, quick),
-                _history(scratch, commits.latest(checkout, os.environ, 2 if quick else COMMITS)),
+                hunks.rows(scratch, commits.latest(checkout, os.environ, 2 if quick else COMMITS)),
             ):
                 for row in part:
                     rows.append(replace(row, name=f"{checkout.name}: {row.name}"))
@@ -78,51 +73,3 @@ def _declarations(root: Path, subject: Subject, rounds: int) -> Iterator[Row]:
     for kind in _ADDITIONS:
         name = f"a new {kind} in `{folder_of(subject.file)}` / a body edit there"
         yield at_most(name, times[kind], times["body"], 1.5)
-
-
-def _history(scratch: Scratch, names: Sequence[str]) -> Iterator[Row]:
-    """Each contestant has seen the files of a commit, as the parent has them, before it is timed.
-    gopls mcp has a cache of its own, or it would find the relay's results there."""
-    times: dict[str, list[float]] = defaultdict(list)
-    root, env = scratch.root, waits.patient(environment(GOPROXY=os.environ.get("GOPROXY", "")))
-    theirs = env | {"GOPLSCACHE": str(toolchain.find("gopls").with_name("peer-cache"))}
-    with Relay(root, env) as relay, Mcp([env["GO_AI_NATIVE_GOPLS"], "mcp"], root, theirs) as peer:
-
-        def write_build_vet(file: str, text: str) -> None:
-            scratch.write({file: text})
-            home = home_target(env, ())
-            target = solve(read_head(root / file, text, home, listed=True).constraint, home) or home
-            args = [f"-tags={','.join(target.tags)}", "."]
-            go(root / folder_of(file), "build", "-o", os.devnull, *args, succeeds=None)
-            go(root / folder_of(file), "vet", *args, succeeds=None)
-
-        def contest(file: str, text: str) -> Mapping[str, float]:
-            return {
-                "relay": timed(partial(relay.call, "validate", file=file, content=text)),
-                "go": timed(partial(write_build_vet, file, text)),
-                "peer": timed(partial(peer.tool, "go_diagnostics", files=[str(root / file)])),
-            }
-
-        for commit in (commits.Commit(scratch, name) for name in names):
-            commit.check_out_parent()
-            commit.write_other_files()
-            hunks = commit.hunks[:MOST_HUNKS]
-            for file in sorted({hunk.file for hunk in hunks}):
-                if (old := commit.old[file]) is not None:
-                    contest(file, old)
-            for number, hunk in enumerate(hunks, 1):
-                if (text := commit.text(hunk.file, hunks[:number])) is None:
-                    scratch.write({hunk.file: None})
-                    continue
-                # A comment that is new on each run keeps the caches of earlier runs out of it.
-                for who, took in contest(hunk.file, f"{text}// {secrets.token_hex(6)}\n").items():
-                    times[who].append(took)
-    what = f"{len(times['relay'])} hunks of {len(names)} commits"
-    yield _faster(f"{what} / write + build + vet", times["relay"], times["go"], 10)
-    yield _faster("the same / `gopls mcp`", times["relay"], times["peer"], 3)
-
-
-def _faster(name: str, ours: Sequence[float], base: Sequence[float], least: float) -> Row:
-    ratios = [at(base) / at(ours) for at in (p50, p95)]
-    ratio = "{:.1f}x / {:.1f}x faster".format(*ratios)
-    return Row(name, spread(ours), spread(base), ratio, f"{least:g}x at both", min(ratios) >= least)

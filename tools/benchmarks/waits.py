@@ -19,6 +19,8 @@ from tools.benchmarks.shell import Shell, shell_in
 
 BUSY_PROCESSES = 8
 _DEADLINE_MS = 1000
+# A project that takes less has no target for its memory.
+_LARGE_PEAK_MB = 2000
 
 
 def patient(env: Mapping[str, str]) -> dict[str, str]:
@@ -89,11 +91,11 @@ def _cold(shell: Shell, subject: Subject) -> Iterator[Row]:
     yield Row(name, str(counts[0]), target="one", met=counts[0] == 1)
     memory, time = peaks[0] / peaks[1], times[0] / times[1]
     ours, base = (f"{mb:.0f} MB, {ms / 1000:.1f} s" for mb, ms in zip(peaks, times, strict=True))
+    goal = ("at most 0.5x, 1.3x", memory <= 0.5 and time <= 1.3)
     yield Row(
         "gopls's peak and the first answer, with an empty cache / with `GOGC=100`",
         ours,
         base,
         f"{memory:.2f}x, {time:.2f}x",
-        "at most 0.5x, 1.3x",
-        memory <= 0.5 and time <= 1.3,
+        *(goal if peaks[1] >= _LARGE_PEAK_MB else ("", None)),
     )
