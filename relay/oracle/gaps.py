@@ -17,7 +17,7 @@ from relay.oracle.diagnostics import error_at
 _DIRECTIVE = re.compile(r"//go:(?!generate\b|fix\b)\w.*(?=(?:\s*+//.*){0,100}+\s*+(.*))")
 _PACKAGE_CLAUSE = re.compile(r"(?m)^[ \t]*package\b")
 _EMBED_INTO_NAMED_TYPE = re.compile(
-    r"//go:embed[ \t].*\s*+(?:var )?\w++[ \t]++(?!string\b|\[\]byte\b|embed\.FS\b)"
+    r"//go:embed[ \t].*\s*+(?:var[ \t]++)?+\w++[ \t]++(?!string\b|\[\]byte\b|embed\.FS\b)"
 )
 _HUGE_ARRAY = re.compile(
     r"\[(?=[^\[\]\n]{0,80}?(?:<< ?\d\d|[\d_]{5}|\de\d))[^\[\]\n]{1,99}\][\w*\[]"
