@@ -236,11 +236,10 @@ class Session:
         return {"uri": self._uri(file), "version": self._version}
 
     def _ask_for_packages(self, files: Collection[str]) -> dict[str, Call]:
-        # The cheapest command of every version that fails on a file with no package.
-        return {
-            file: self._command("gopls.list_imports", {"URI": self._uri(file)})
-            for file in sorted(files)
-        }
+        # The cheapest command of every version that fails on a file with no package. Tests go last:
+        # gopls will not load a package of which an external test has brought in a variant.
+        ordered = sorted(files, key=lambda file: (file.endswith("_test.go"), file))
+        return {f: self._command("gopls.list_imports", {"URI": self._uri(f)}) for f in ordered}
 
     def _gather(self, calls: dict[str, Call], budget: Budget) -> tuple[dict[str, Any], list[str]]:
         replies = {}

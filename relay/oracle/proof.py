@@ -92,15 +92,15 @@ class Proof:
         if stale := self._stale - (every - scope):
             self.reload(f"it does not follow what changed in {min(stale)}")
 
-        def compare() -> Mismatches:
+        def compare(*, together: bool) -> Mismatches:
             asked = {f: g for g in graphs for f in sorted(g.listed & self._doubted & scope)}
-            if whole and len(asked) > 1:  # a sweep loads them together, and a question only one
+            if together and len(asked) > 1:  # a sweep loads them all, and a question only one
                 self._session.sweep([], [graph.anchor for graph in graphs if graph.anchor], budget)
             wrong = self._compare(asked, budget) if asked else {}
             self._doubted -= set() if self._aside else asked.keys() - wrong.keys()
             return wrong
 
-        wrong = compare()
+        wrong = compare(together=whole or bool(stale))
         # gopls cuts an import cycle where it likes, and would do so again.
         curable = [
             folder
@@ -111,7 +111,7 @@ class Proof:
         if curable:
             known = self._incurable.copy()
             self.reload(f"it is wrong about {min(wrong[curable[0]])} in {curable[0]}")
-            wrong = compare()
+            wrong = compare(together=True)
             self._incurable = known | wrong
         # A folder that is no listed package cannot be asked about, until a change makes it one.
         self._doubted &= set[str]().union(*(account.graph(b).listed for b in account.layout.builds))

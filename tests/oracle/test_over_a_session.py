@@ -3,9 +3,11 @@
 import logging
 import os
 import shutil
+from unittest import mock
 
 import pytest
 
+from relay.gopls.session import Session
 from tests.support.marks import on_linux, posix_only, with_links
 from tests.support.scenarios import (
     on_both_channels,
@@ -144,6 +146,13 @@ def test_an_embedded_file_comes_and_goes(farm):
     assert notes() == ["dependents"]
 
 
+def test_a_type_beside_a_plain_embed_is_changed_without_the_compiler(farm):
+    site = 'package barn\n\nimport _ "embed"\n\n//go:embed b.go\nvar Page string\n'
+    agent = farm({"barn/site.go": site, "barn/t.go": "package barn\n\ntype Bale int\n"})
+    changed = agent.validate("barn/t.go", "int", "uint")
+    assert (changed["verdict"], changed["skipped"]) == ("pass", [])
+
+
 def test_a_replaced_module_loses_an_embedded_file(farm):
     site = 'package lib\n\nimport _ "embed"\n\n//go:embed page.txt\nvar Page string\n'
     files = {"lib/go.mod": "module lib\n\ngo 1.24\n", "lib/site.go": site, "lib/page.txt": ""}
@@ -219,6 +228,18 @@ def test_ordinary_work_never_reloads_the_workspace(upheavals, farm):
     (agent.root / "well/w.go").chmod(0o600)
     (agent.root / "well").rename(agent.root / "pond")
     assert callers(agent) == ["gate/g.go:6", "shed/s.go:5"]
+    assert len(upheavals()) == 1
+
+
+def test_an_import_is_added_below_the_helper_of_an_external_test(upheavals, farm):
+    """Loading that test first would leave gopls with only the test's variant of the helper."""
+    test = 'package barn_test\n\nimport _ "m/gate"\n'
+    agent = farm({"barn/a_test.go": test, "barn/b_test.go": "package barn\n", "gate/g.go": GATE})
+    with mock.patch.object(Session, "_command", autospec=True, side_effect=Session._command) as spy:
+        added = agent.validate("barn/b.go", "func", 'import _ "errors"\n\nfunc')
+    asked = [call.args[2]["URI"].rpartition("/")[2] for call in spy.call_args_list]
+    assert asked == ["b.go", "g.go", "a_test.go", "b_test.go"]
+    assert (added["verdict"], added["skipped"]) == ("pass", [])
     assert len(upheavals()) == 1
 
 
