@@ -24,7 +24,7 @@ _LARGE_PEAK_MB = 2000
 
 
 def patient(env: Mapping[str, str]) -> dict[str, str]:
-    return {**env, "GO_AI_NATIVE_READY_TIMEOUT": "900", "GO_AI_NATIVE_OP_TIMEOUT": "900"}
+    return {**env, **{f"GO_AI_NATIVE_{name}_TIMEOUT": "900" for name in ("READY", "OP", "CONFIRM")}}
 
 
 def rows(root: Path, subject: Subject, quick: bool) -> Iterator[Row]:
