@@ -22,7 +22,7 @@ from relay.go.paths import folder_of
 _CODE, _TESTS, _EXTERNAL_TESTS = range(3)
 _SHADOWING = re.compile(rf"\n(?:func|type|var|const) ({'|'.join(PREDECLARED)})\b")
 _BEFORE_EMBEDDED = re.compile(r"(?:^|[{;=/])[\s(*]*(?:\w+\s*\.\s*)?$")
-_AFTER_A_DOT = r"\.(?:\s|//.*|/\*(?s:.*?)\*/)*"
+_AFTER_A_DOT = r"(?:\.|\*/|//.*+)\s*+"  # or after a comment, which may stand behind one
 
 
 class DoubtError(Exception):

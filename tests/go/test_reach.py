@@ -87,6 +87,18 @@ def test_what_an_edit_reaches(reach, old, new, files):
     assert reach(old, new) == files
 
 
+@pytest.mark.parametrize("gap", ["", "\n\t", " // why.\n\t", " /* a\nb */ ", " // a\n\n// b\n"])
+def test_comments_may_stand_behind_a_qualifier(reach, gap):
+    user = f'package e\n\nimport "m/a"\n\nfunc _() {{ a.{gap}Trim(nil) }}\n'
+    assert reach("Trim(r", "Trim(n int, r", {"e/e.go": user}) == {"e/e.go"}
+
+
+def test_a_long_comment_is_not_read_in_every_possible_way(reach):
+    prose = "// It ends.\n" + "//   indented   text   \n" * 200
+    user = f'package e\n\nimport _ "m/a"\n\n{prose}func myTrim() {{}}\n'
+    assert reach("Trim(r", "Trim(n int, r", {"e/e.go": user}) == set()
+
+
 def test_a_method_that_has_the_name_of_the_type_that_it_returns(reach):
     files = {
         "b/b.go": 'package b\n\nimport "m/a"\n\ntype S int\n\nfunc (S) T() a.T { panic(1) }\n',
