@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import secrets
 import sys
 import tempfile
@@ -110,6 +111,8 @@ def _play(name: str, ask: Callable[[Mcp, Edit], str], clean: str, rounds: int) -
         score.tool_list = server.received
         for file, function in LARGE_SIGNATURES.items():
             subject, package = Subject.read(server.root, file), file.split("/")[-2]
+            # The relay words an error once, and then lists its other places.
+            far = rf"in call to {package}\.{function}|\n  and (?!{file.rpartition('/')[0]}/)"
             for kind in KINDS:
                 for number in range(-2, rounds):  # two warm up
                     edit, elapsed = Edit.make(kind, subject, function), stopwatch()
@@ -117,7 +120,7 @@ def _play(name: str, ask: Callable[[Mcp, Edit], str], clean: str, rounds: int) -
                     if number >= 0:
                         score.times[kind].append(elapsed())
                         score.right[kind] += (edit.telltale or clean) in answer
-                        score.far_callers += f"in call to {package}.{function}" in answer
+                        score.far_callers += bool(re.search(far, answer))
                         score.sent.append(server.sent)
                         score.received.append(server.received)
             ask(server, Edit(subject, subject.function.end(), "", None))  # undoes what was written
