@@ -14,8 +14,7 @@ import psutil
 
 from relay.bench import commits
 from relay.bench.scratch import Scratch
-from relay.go.constraints import home_target, solve
-from relay.go.heads import read_head
+from relay.go.constraints import constraint, home_target, solve
 from relay.go.outline import imports_of
 from relay.go.paths import folder_of
 from tools import toolchain
@@ -72,7 +71,7 @@ def _go(
 
     def write_build_vet(file: str, text: str) -> None:
         scratch.write({file: text})
-        target = solve(read_head(root / file, text, home, listed=True).constraint, home) or home
+        target = solve(constraint(file, text), home) or home
         args = [f"-tags={','.join(target.tags)}", "."]
         go(root / folder_of(file), "build", "-o", os.devnull, *args, succeeds=None)
         go(root / folder_of(file), "vet", *args, succeeds=None)
@@ -98,7 +97,7 @@ def _replay(
     scratch: Scratch,
     history: Sequence[commits.Commit],
     judge: Judge,
-    own_ms: Callable[[], float] = float,
+    own_ms: Callable[[], float] = lambda: 0.0,
 ) -> list[Sample]:
     """The judge has seen the files of a commit, as the parent has them, before it is timed."""
     samples = []

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 
 import platformdirs
 
+from relay.go.paths import folder_of
 from tools import toolchain
 from tools.benchmarks import plot, workspaces
 from tools.benchmarks.clients import RELAY, Mcp, environment, resident_mb
@@ -112,7 +113,7 @@ def _play(name: str, ask: Callable[[Mcp, Edit], str], clean: str, rounds: int) -
         for file, function in LARGE_SIGNATURES.items():
             subject, package = Subject.read(server.root, file), file.split("/")[-2]
             # The relay words an error once, and then lists its other places.
-            far = rf"in call to {package}\.{function}|\n  and (?!{file.rpartition('/')[0]}/)"
+            far = rf"in call to {package}\.{function}|\n  and (?!{folder_of(file)}/)"
             for kind in KINDS:
                 for number in range(-2, rounds):  # two warm up
                     edit, elapsed = Edit.make(kind, subject, function), stopwatch()
