@@ -1,5 +1,6 @@
 """Building the Go program, once, into the user's cache."""
 
+import contextlib
 import hashlib
 import platform
 import shutil
@@ -15,10 +16,11 @@ from go_extract._errors import ExtractorError
 
 _SOURCE = Path(__file__).parent / "src"
 _BUILD_SECONDS = 300
+_OF_THE_PROJECT = ("GOOS", "GOARCH", "GOAMD64", "GOARM", "GOARM64", "GOROOT")
 _ALTERNATIVE = "or name a built extractor in GO_AI_NATIVE_EXTRACT"
 
 
-def find_executable(env: Mapping[str, str], go: Path | None) -> Path:
+def find_executable(env: Mapping[str, str], go: Path) -> Path:
     """The program that GO_AI_NATIVE_EXTRACT names, with no fallback; else our own build."""
     named = env.get("GO_AI_NATIVE_EXTRACT")
     if not named:
@@ -32,22 +34,29 @@ def find_executable(env: Mapping[str, str], go: Path | None) -> Path:
     return Path(found).absolute()
 
 
-def build(env: Mapping[str, str], go: Path | None, cache: Path | None = None) -> Path:
-    """Return the cached program, building it first if its source or `go` is newer."""
-    sources = [p for p in sorted(_SOURCE.iterdir()) if not p.name.endswith("_test.go")]
+def is_built(env: Mapping[str, str], go: Path) -> bool:
+    """Whether `find_executable` has nothing to build."""
+    return bool(env.get("GO_AI_NATIVE_EXTRACT")) or _cached(go, None).is_file()
+
+
+def _cached(go: Path, cache: Path | None) -> Path:
+    """Each toolchain has its own build, since a newer parser knows more syntax."""
     key = hashlib.sha256(f"{sys.platform} {platform.machine()}".encode())
-    for source in sources:
-        key.update(b"\0%b\0%b" % (source.name.encode(), source.read_bytes()))
+    with contextlib.suppress(OSError):
+        key.update(b"%b %d %d" % (bytes(go.resolve()), go.stat().st_size, go.stat().st_mtime_ns))
+    for source in sorted(_SOURCE.iterdir()):
+        if not source.name.endswith("_test.go"):
+            key.update(b"\0%b\0%b" % (source.name.encode(), source.read_bytes()))
     folder = (cache or platformdirs.user_cache_path("gopls-relay")) / "go_extract"
-    target = folder / (key.hexdigest()[:16] + (".exe" if sys.platform == "win32" else ""))
-    # A Go installed since the build may know syntax that the cached parser does not.
-    if target.is_file() and (go is None or go.stat().st_ctime <= target.stat().st_mtime):
+    return folder / (key.hexdigest()[:16] + (".exe" if sys.platform == "win32" else ""))
+
+
+def build(env: Mapping[str, str], go: Path, cache: Path | None = None) -> Path:
+    """Return the cached program, building it first if this `go` has not."""
+    target = _cached(go, cache)
+    if target.is_file():
         return target
-    if go is None:
-        raise ExtractorError(
-            "the extractor is built with go, which was not found; install Go 1.24 or newer from "
-            f"https://go.dev/dl/, {_ALTERNATIVE}"
-        )
+    folder = target.parent
     try:
         folder.mkdir(parents=True, exist_ok=True)
         # Each build has its own output and ends in an atomic rename, so two cannot collide.
@@ -66,8 +75,9 @@ def build(env: Mapping[str, str], go: Path | None, cache: Path | None = None) ->
 
 def _compile(go: Path, output: Path, env: Mapping[str, str]) -> None:
     # The user's settings describe their project's target, not this machine.
-    host = {name: value for name, value in env.items() if name not in ("GOOS", "GOARCH")}
-    host |= {"GOFLAGS": "-buildvcs=false", "GOWORK": "off", "GO111MODULE": "on", "CGO_ENABLED": "0"}
+    host = {name: value for name, value in env.items() if name not in _OF_THE_PROJECT}
+    host |= {"GOENV": "off", "GOFLAGS": "-buildvcs=false", "GOWORK": "off", "GO111MODULE": "on"}
+    host |= {"GOTOOLCHAIN": "local", "CGO_ENABLED": "0"}
     result = subprocess.run(
         [str(go), "build", "-o", str(output), "."],
         cwd=_SOURCE,

@@ -3,9 +3,14 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+pytest.register_assert_rewrite("tests.support.tapes")
+
+from tests.support.tapes import uses_tapes  # noqa: E402
+
 pytest_plugins = [
     "tests.support.doubles",
     "tests.support.scenarios",
+    "tests.support.tapes",
     "tests.support.extractor",
     "tests.support.isolation",
 ]
@@ -25,6 +30,7 @@ def pytest_addoption(parser):
         help="what stands behind a scenario: its transcript, the real server, or the recorder",
     )
     parser.addoption("--transcripts", type=Path, default=TRANSCRIPTS, help="transcript folder")
+    parser.addoption("--others", action="store_true", help="record the tests that are no scenarios")
     parser.addoption("--makers", type=Path, help="a file in which to list each transcript's test")
 
 
@@ -36,12 +42,14 @@ def pytest_ignore_collect(collection_path, config):
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
-    """The live chain is the scenarios plus tests/live; the recorder runs the scenarios alone."""
+    """The live chain is the scenarios plus tests/live; the recorder runs scenarios or others."""
     backend = config.getoption("--backend")
     if backend == "replay":
         return
 
     def wanted(item):
+        if config.getoption("--others"):
+            return "double" not in item.fixturenames and uses_tapes(item)
         return "double" in item.fixturenames or (backend == "live" and LIVE in item.path.parents)
 
     config.hook.pytest_deselected(items=[item for item in items if not wanted(item)])

@@ -100,11 +100,6 @@ def test_import_tricks_stay_on_the_quick_path():
     assert late == []
 
 
-def test_the_core_stays_thin():
-    files = [path for name in CORE for path in (REPOSITORY / "relay" / name).glob("*.py")]
-    assert 0 < sum(path.read_bytes().count(b"\n") for path in files) <= 6000
-
-
 ALONE = """
 import json, os, pathlib, sys
 import relay

@@ -14,6 +14,7 @@ import replay
 from relay import RelayError
 from relay.go import tool
 from relay.gopls.locate import find_gopls
+from tools import tape
 
 REPOSITORY = Path(__file__).parents[1]
 TRANSCRIPT = Path("transcripts/gopls-v0.23.0/pull/demo.jsonl")
@@ -29,15 +30,23 @@ def main() -> None:
         root = shutil.copytree(REPOSITORY / "tests/fixtures/shop", Path(folder).resolve() / "shop")
         try:
             gopls = find_gopls(os.environ)
-            if not os.environ.get("GO_AI_NATIVE_GOPLS"):
-                tool.require_go(os.environ)
+            tool.require_go(os.environ)
             print(f"Using live gopls: {gopls}")
             env = dict(os.environ)
         except RelayError:
             gopls = replay.write_shim(Path(folder, "gopls"), REPOSITORY / TRANSCRIPT).path
             print(f"No gopls with a go here, so replaying {TRANSCRIPT.as_posix()}")
-            env = {k: v for k, v in os.environ.items() if not k.startswith("GO_AI_NATIVE_")}
+            env = {k: v for k, v in os.environ.items() if not k.startswith(("GO", "CGO"))}
+            env |= _stand_ins(Path(folder).resolve())
         _show(root, env | {"GO_AI_NATIVE_GOPLS": str(gopls), "GO_AI_NATIVE_USAGE": "off"})
+
+
+def _stand_ins(folder: Path) -> dict[str, str]:
+    go, extractor = (
+        tape.write_stand_in(program, folder, tapes=REPOSITORY / "transcripts", root=folder)
+        for program in tape.PROGRAMS
+    )
+    return {"GO_AI_NATIVE_GO": str(go), "GO_AI_NATIVE_EXTRACT": str(extractor)}
 
 
 def _show(root: Path, env: Mapping[str, str]) -> None:

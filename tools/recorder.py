@@ -1,7 +1,6 @@
 """`tools/record`: run the scenarios on the real servers, and bring `transcripts/` up to date."""
 
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -9,10 +8,11 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 import click
+import pytest
 
 import replay
 from replay._format.revise import store
-from tools import toolchain
+from tools import tape, toolchain
 
 REPOSITORY = Path(__file__).parents[1]
 _MORE_TRIES = 4
@@ -52,29 +52,46 @@ def lasting(drifted: Collection[Path], kept: Path, again: Callable[[set[Path]], 
     return left
 
 
+def revised_tape(fresh: Path, kept: Path, *, complete: bool) -> str:
+    """The text of a kept tape with the fresh answers. Where `fresh` is `complete`, no others stay.
+
+    go reports the packages of one run in any order, so an answer with the same lines is the same.
+    """
+
+    def meaning(line: str) -> list[str]:
+        return sorted(line.replace('": "', "\\n").split("\\n"))
+
+    new, old = tape.lines_of(fresh), tape.lines_of(kept)
+    lines = {} if complete else dict(old)
+    for digest, line in new.items():
+        is_same = digest in old and meaning(old[digest]) == meaning(line)
+        lines[digest] = old[digest] if is_same else line
+    return "".join(f"{line}\n" for line in sorted(lines.values()))
+
+
 def _record(fresh: Path, *selection: str) -> dict[Path, str]:
-    """Run scenarios under the recorder. Returns the test that made each transcript.
+    """Run tests under the recorder. Returns the test that made each transcript.
 
     A scenario builds the pinned tools that it finds missing.
     """
     makers = fresh.with_suffix(".makers")
-    makers.touch()
+    makers.write_bytes(b"")
+    fresh.mkdir(exist_ok=True)
     command = [sys.executable, "-m", "pytest", "--backend=record"]
     command += [f"--transcripts={fresh}", f"--makers={makers}", *selection]
     env = {**os.environ, toolchain.ON_DEMAND: "1"}
-    if subprocess.run(command, cwd=REPOSITORY, env=env, check=False).returncode:
-        raise click.ClickException("a scenario failed, or none has that name; nothing written")
+    status = subprocess.run(command, cwd=REPOSITORY, env=env, check=False).returncode
+    if status not in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
+        raise click.ClickException("a test failed, so nothing of this run was written")
     lines = (line.split("\t") for line in makers.read_text(encoding="utf-8").splitlines())
     return {Path(name): test for name, test in lines}
 
 
 def _recordings(folder: Path) -> set[Path]:
-    return {path.relative_to(folder) for path in folder.rglob("*.json*")}
+    return {path.relative_to(folder) for path in folder.rglob("*.jsonl")}
 
 
 def _differences(old: Path, new: Path) -> list[str]:
-    if old.suffix == ".json":  # the answers of go, which hold no timings
-        return [] if old.read_bytes() == new.read_bytes() else ["go answers differently"]
     try:
         return replay.diff_transcripts(old, new)
     except replay.ReplayError as error:
@@ -95,7 +112,8 @@ def main(names: tuple[str, ...], check: bool) -> None:
     kept = REPOSITORY / "transcripts"
     with tempfile.TemporaryDirectory() as folder:
         fresh = Path(folder, "first")
-        makers = _record(fresh, *(["-k", " or ".join(names)] if names else ["-n", "auto"]))
+        selection = ["-n", "auto", *(["-k", " or ".join(names)] if names else [])]
+        makers = _record(fresh, *selection)
 
         def again(transcripts: set[Path]) -> Path:
             other = Path(tempfile.mkdtemp(dir=folder))
@@ -110,13 +128,21 @@ def main(names: tuple[str, ...], check: bool) -> None:
             click.echo("\n  ".join([f"transcripts/{name.as_posix()}:", *differences[:3]]))
             if check:
                 continue
-            if (fresh / name).is_file() and name.suffix == ".jsonl":
+            if (fresh / name).is_file():
                 store(fresh / name, kept / name)
-            elif (fresh / name).is_file():
-                (kept / name).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(fresh / name, kept / name)
             else:
                 (kept / name).unlink()
+        # The other tests come last, since some inject faults into the scenarios' transcripts.
+        _record(fresh, "--others", *selection)
+        if not any(fresh.iterdir()):
+            raise click.ClickException("no test that has a recording has such a name")
+        for name in (Path(f"{program}.tape") for program in tape.PROGRAMS):
+            text = revised_tape(fresh / name, kept / name, complete=not names)
+            if not (kept / name).exists() or text.encode() != (kept / name).read_bytes():
+                click.echo(f"transcripts/{name}: other answers")
+                drifted[name] = []
+                if not check:
+                    (kept / name).write_bytes(text.encode())
     if check and drifted:
         raise click.ClickException(f"{len(drifted)} transcripts have drifted; run tools/record")
     click.echo(f"{len(drifted)} transcripts changed" if drifted else "no drift")

@@ -7,6 +7,8 @@ import (
 	"strings"
 )
 
+const recordVersion = 1
+
 // A record is what extract says of one file.
 type record struct {
 	Protocol int       `json:"protocol"`
@@ -67,7 +69,7 @@ func extract(in input, invariantMarkers []string) record {
 	})
 	slices.SortStableFunc(x.facts, func(a, b fact) int { return a.Line - b.Line })
 	return record{
-		Protocol: protocolVersion,
+		Protocol: recordVersion,
 		File:     in.File,
 		Package:  x.tree.Name.Name,
 		InTest:   x.inTest,

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	protocolVersion = 1
+	protocolVersion = 2
 	maxFrameBytes   = 256 << 20
 
 	codeParseError     = -32700
@@ -50,6 +50,8 @@ type params struct {
 	input
 	Files            []input  `json:"files"`
 	InvariantMarkers []string `json:"invariant_markers"`
+	Target           target   `json:"target"`
+	Constraints      []string `json:"constraints"`
 	Line             int      `json:"line"`
 	Character        int      `json:"character"`
 }
@@ -92,6 +94,18 @@ func dispatch(req request) (any, *rpcError) {
 	case "initialize":
 		info := map[string]string{"name": "go_extract", "version": strconv.Itoa(protocolVersion)}
 		return map[string]any{"protocol": protocolVersion, "serverInfo": info}, nil
+	case "read":
+		return each(p.Files, func(in input) reading { return read(in, p.Target) }), nil
+	case "match":
+		matches := []bool{}
+		for _, expression := range p.Constraints {
+			matches = append(matches, p.Target.satisfies(expression))
+		}
+		return matches, nil
+	case "symbols":
+		return each(p.Files, symbolsOf), nil
+	case "prose":
+		return each(p.Files, proseOf), nil
 	case "extract":
 		if p.InvariantMarkers == nil {
 			p.InvariantMarkers = defaultInvariantMarkers()
@@ -104,8 +118,7 @@ func dispatch(req request) (any, *rpcError) {
 	case "locate":
 		return locate(p.input, p.Line, p.Character), nil
 	}
-	message := fmt.Sprintf("unknown method %q; use initialize, extract, outline, survey or locate", req.Method)
-	return nil, &rpcError{codeMethodNotFound, message}
+	return nil, &rpcError{codeMethodNotFound, fmt.Sprintf("unknown method %q", req.Method)}
 }
 
 // each maps files to results on all cores, keeping their order.

@@ -7,7 +7,9 @@ import (
 	"go/parser"
 	"go/scanner"
 	"go/token"
+	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 const maxEvidenceRunes = 160
@@ -27,6 +29,12 @@ type source struct {
 	imports  map[string]string // local name to import path
 	dotted   []string          // paths imported with "."
 	problems []problem
+	// firstError is the byte offset of the first syntax error.
+	firstError int
+	// hasUnfinishedCall is set if a go or defer statement is among several syntax errors.
+	hasUnfinishedCall bool
+	// continuations are the offsets of the bytes that start no character. scalars fills them in.
+	continuations []int
 }
 
 func parse(in input) *source {
@@ -44,7 +52,11 @@ func parse(in input) *source {
 			if other.Pos.Offset < first.Pos.Offset {
 				first = other
 			}
+			if len(list) > 1 && strings.HasSuffix(other.Msg, "must be function call") {
+				s.hasUnfinishedCall = true
+			}
 		}
+		s.firstError = first.Pos.Offset
 		s.report("syntax", s.line(s.lines.Pos(first.Pos.Offset)), first.Msg)
 	}
 	for _, spec := range tree.Imports {
@@ -86,10 +98,31 @@ func (s *source) lineCount() int {
 	return count
 }
 
+// scalars converts a byte offset to a count of Unicode scalars.
+func (s *source) scalars(offset int) int {
+	if s.continuations == nil {
+		s.continuations = []int{}
+		for index := range len(s.text) {
+			if !utf8.RuneStart(s.text[index]) {
+				s.continuations = append(s.continuations, index)
+			}
+		}
+	}
+	before, _ := slices.BinarySearch(s.continuations, offset)
+	return offset - before
+}
+
+func (s *source) spanOf(start, end token.Pos) span {
+	return span{s.scalars(s.lines.Offset(start)), s.scalars(s.lines.Offset(max(start, end)))}
+}
+
+func (s *source) between(start, end token.Pos) string {
+	return s.text[s.lines.Offset(start):s.lines.Offset(max(start, end))]
+}
+
 // spelling is a node's source text on one line.
 func (s *source) spelling(node ast.Node) string {
-	start, end := s.lines.Offset(node.Pos()), s.lines.Offset(node.End())
-	return oneLine(s.text[start:max(start, end)])
+	return oneLine(s.between(node.Pos(), node.End()))
 }
 
 // evidence is the start of the source line that holds pos.

@@ -10,7 +10,7 @@ from relay.agents.hosts import health
 from relay.agents.hosts.table import HOSTS
 from relay.agents.resident import control, place
 from relay.agents.roots import in_go_project, is_too_wide
-from relay.base.errors import ProjectError, RelayError
+from relay.base.errors import ProjectError, RelayError, UnreadError
 from relay.base.settings import Settings
 from relay.discipline import check as rules
 from relay.discipline.config import CONFIG_FILE, Config
@@ -40,8 +40,9 @@ def examine(root: Path, env: Mapping[str, str]) -> Iterator[Check]:
     go = _go(root, env, settings)
     yield go
     yield from _gopls(root, env, settings, has_go=go.state == "ok")
-    yield from _discipline(root, env)
-    yield _floor(root, env)
+    with Engine(root, env) as engine:
+        yield from _discipline(engine, has_go=go.state == "ok")
+        yield _floor(Toolbox(root, engine.reader, Config()))
     yield _resident(root, env)
     yield from _hosts(root, env)
 
@@ -59,8 +60,6 @@ def _go(root: Path, env: Mapping[str, str], settings: Settings) -> Check:
         tool.check_version(version)
     except RelayError as error:
         return Check("go", "fail", error.detail)
-    except OSError as error:
-        return Check("go", "fail", f"go cannot be run ({error.strerror}); {tool.INSTALL_GO}")
     return Check("go", "ok", f"{version} at {path}")
 
 
@@ -79,7 +78,11 @@ def _gopls(
             hello = oracle.start()
     except (RelayError, OSError) as failure:
         error = failure if isinstance(failure, RelayError) else _not_runnable(failure)
-        if error.kind in ("gopls-missing", "oracle-crashed"):
+        if isinstance(error, UnreadError):
+            yield Check("gopls", "ok", f"at {path}")
+            yield Check("channel", "skip", "it needs the extractor")
+            yield Check("workspace", "skip", "it needs the extractor")
+        elif error.kind in ("gopls-missing", "oracle-crashed"):
             again = "" if RECIPE in error.detail else f" To install it again: {RECIPE}"
             yield Check("gopls", "fail", error.detail + again)
             yield Check("channel", "skip", "it needs gopls")
@@ -103,24 +106,26 @@ def _not_runnable(error: OSError) -> RelayError:
     return RelayError("workspace-unloadable", f"{error}; {tool.INSTALL_GO}")
 
 
-def _discipline(root: Path, env: Mapping[str, str]) -> Iterator[Check]:
-    has_policy = (root / CONFIG_FILE).exists()
-    with Engine(root, env) as engine:
-        try:
-            sample = engine.project({CONFIG_FILE: None, "sample.go": "package sample\n"})
-            engine.facts.declarations(sample.tree, ["sample.go"])
-        except ExtractorError as error:
-            unused = "" if has_policy else f" (only a project with a {CONFIG_FILE} needs it)"
-            yield Check("extractor", "fail" if has_policy else "warn", f"{error}{unused}")
-            works = False
-        else:
-            yield Check("extractor", "ok", "it answers")
-            works = True
-        if not has_policy:
-            hint = f"no {CONFIG_FILE}, so only the compiler's checks apply; `relay init` writes one"
-            yield Check("policy", "ok", hint)
-        else:
-            yield _policy(engine, has_extractor=works)
+def _discipline(engine: Engine, *, has_go: bool) -> Iterator[Check]:
+    extractor = _extractor(engine) if has_go else Check("extractor", "skip", "it needs go")
+    yield extractor
+    if not (engine.root / CONFIG_FILE).exists():
+        hint = f"no {CONFIG_FILE}, so only the compiler's checks apply; `relay init` writes one"
+        yield Check("policy", "ok", hint)
+    elif has_go:
+        yield _policy(engine, has_extractor=extractor.state == "ok")
+    else:
+        yield Check("policy", "skip", "it needs go")
+
+
+def _extractor(engine: Engine) -> Check:
+    try:
+        engine.reader.source("sample.go", "package sample\n")
+    except ExtractorError as error:
+        return Check("extractor", "fail", str(error))
+    except RelayError as error:
+        return Check("extractor", "fail", error.detail)
+    return Check("extractor", "ok", "it answers")
 
 
 def _policy(engine: Engine, *, has_extractor: bool) -> Check:
@@ -143,9 +148,9 @@ def _policy(engine: Engine, *, has_extractor: bool) -> Check:
     return Check("policy", "ok", f"{CONFIG_FILE} applies, with no new finding")
 
 
-def _floor(root: Path, env: Mapping[str, str]) -> Check:
+def _floor(tools: Toolbox) -> Check:
     """No query needs these tools, so their absence is no fault."""
-    tools, missing = Toolbox(root, env, Config()), []
+    missing = []
     for name, _, _ in pins.TOOLS:
         try:
             tools.find(name)

@@ -24,6 +24,10 @@ class BusyError(RelayError):
     """A timeout of a gopls that is still at work."""
 
 
+class UnreadError(RelayError):
+    """go_extract gave no answer, so no Go text could be read."""
+
+
 class CancelledError(Exception):
     """The caller gave up on a request before it was answered."""
 

@@ -25,6 +25,7 @@ from relay.bench.truth import Problem, Toolchain, Truth
 from relay.discipline.advisor import Discipline
 from relay.go.listing import Listed
 from relay.go.paths import folder_of
+from relay.go.reader import Reader
 from relay.go.text import decode, normalise
 from relay.oracle.core import Core
 
@@ -47,8 +48,9 @@ def run(
         scratch.copy_of(root, env) as watched,
         scratch.copy_of(root, env) as built,
         Core(watched.root, watched.env, Discipline) as oracle,
+        Reader(built.root, built.env) as reader,
     ):
-        campaign = _Campaign(oracle, watched, built, Random(seed))
+        campaign = _Campaign(oracle, reader, watched, built, Random(seed))
         oracle.start()
         for number in range(1, max(numbers) + 1):
             if number in numbers:
@@ -58,7 +60,10 @@ def run(
 
 
 class _Campaign:
-    def __init__(self, oracle: Core, watched: Scratch, built: Scratch, random: Random) -> None:
+    def __init__(
+        self, oracle: Core, reader: Reader, watched: Scratch, built: Scratch, random: Random
+    ) -> None:
+        self._reader = reader
         self._oracle, self._watched, self._built, self._random = oracle, watched, built, random
         self._toolchain = Toolchain(built)
         self._packages = list_packages(self._toolchain, patterns(built))
@@ -123,7 +128,7 @@ class _Campaign:
             table = HARMLESS if random.random() < _HARMLESS_SHARE else MISTAKES
             kind = random.choice(list(table))
             try:
-                edit = table[kind](Subject(self._file, texts, users, random))
+                edit = table[kind](Subject(self._file, texts, users, random, self._reader))
             except NoPlaceError:
                 edit = {}
             changes = frozenset(item for item in edit.items() if texts.get(item[0]) != item[1])

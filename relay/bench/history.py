@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import random
 import re
-import tempfile
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +13,7 @@ from relay.bench import commits
 from relay.bench.commits import Commit, Hunk
 from relay.bench.scratch import Scratch
 from relay.bench.truth import Toolchain
-from relay.go import constraints, tool
+from relay.go.reader import Reader
 
 # What is put into a hunk, as a line of its own.
 SEEDS = {"syntax": "var _ = )\n", "type": 'var _ int = "seeded"\n'}
@@ -92,7 +91,7 @@ class _Replay:
         return {"hunk": index + 1, "blocked": blocked, "refused": refused, "inherited": inherited}
 
     def _seeded(self) -> Iterator[Json]:
-        """Each seed in a hunk, at a line where gofmt shows that it is code, and of its kind."""
+        """Each seed in a hunk, at a line where the parser shows that it is code of its kind."""
         places = [(i, n) for i, h in enumerate(self._hunks) for n in range(len(h.lines or ()))]
         for index, offset in self._chance.sample(places, min(len(places), _PLACES_TRIED)):
             hunk, earlier = self._hunks[index], self._hunks[:index]
@@ -103,9 +102,11 @@ class _Replay:
             }
             texts = {kind: self._text(hunk.file, each) or "" for kind, each in variants.items()}
             is_built = not re.search(r"(^|/)(testdata/|[._])", hunk.file)
-            if not is_built or constraints.constraint(hunk.file, texts["type"]):
+            with Reader(self._scratch.root, self._scratch.env) as reader:
+                read = {kind: reader.source(hunk.file, text) for kind, text in texts.items()}
+            if not is_built or read["type"].header.constraint:
                 continue
-            if not self._parses(texts["type"]) or self._parses(texts["syntax"]):
+            if not read["type"].is_whole or read["syntax"].is_whole:
                 continue
             self._begin()
             for kind, hunks in variants.items():
@@ -135,13 +136,6 @@ class _Replay:
         """The compiler's word on packages and their tests, without the time to link or optimise."""
         flags = ["-export", "-test", "-buildvcs=false", "-gcflags=-N -l -dwarf=false"]
         return bool(Toolchain(self._scratch).go("list", *flags, packages)[0])
-
-    def _parses(self, text: str) -> bool:
-        root, env = self._scratch.root, self._scratch.env
-        gofmt = Path(tool.run_go(["env", "GOROOT"], root, env).stdout.strip(), "bin", "gofmt")
-        with tempfile.TemporaryDirectory() as folder:
-            Scratch(Path(folder), env).write({"a.go": text})
-            return not tool.run([str(gofmt), "-l", "a.go"], Path(folder), env).returncode
 
 
 def totals(entries: Sequence[Json]) -> Json:

@@ -11,11 +11,8 @@ from random import Random
 from types import MappingProxyType
 
 from relay.base.model import Overlays
-from relay.go.outline import outline
+from relay.go.reader import Reader
 
-_NOT_CODE = re.compile(
-    r"""//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"|`[^`]*`|'(?:[^'\\\n]|\\.)*'""", re.DOTALL
-)
 _TYPES = ("int", "int64", "string", "bool", "byte", "float64", "error", "any", "[]byte")
 _TYPE = r"(?<![\w.])(?:int|int64|uint32|uint64|string|bool|byte|rune|error)\b(?!\()"
 _FUNCTION = r"^func .*\{\n(?:(?!\}).*\n)*\}\n"
@@ -38,6 +35,7 @@ class Subject:
     package: Mapping[str, str]
     users: Sequence[str]
     random: Random
+    reader: Reader
 
     @property
     def text(self) -> str:
@@ -45,7 +43,7 @@ class Subject:
 
     def pick(self, pattern: str) -> re.Match[str]:
         """One of the pattern's matches in the code, where comments and literals are blanked."""
-        found = list(re.finditer(pattern, blanked(self.text), re.MULTILINE))
+        found = list(re.finditer(pattern, self.reader.blanked(self.text), re.MULTILINE))
         if not found:
             raise NoPlaceError
         return self.random.choice(found)
@@ -63,16 +61,6 @@ class Subject:
 Mutator = Callable[[Subject], Overlays]
 
 
-def blanked(text: str) -> str:
-    """The text, of the same length and lines, with blanks for comments and in literals."""
-
-    def blank(match: re.Match[str]) -> str:
-        filler = re.sub(r"[^\n]", " ", match[0])
-        return filler if match[0][0] == "/" else f'"{filler[1:-1]}"'
-
-    return _NOT_CODE.sub(blank, text)
-
-
 def _replacing(pattern: str, *choices: str) -> Mutator:
     """Replace a match's last group, or all of it. In a choice $0 is the old text, $N a number."""
 
@@ -85,8 +73,8 @@ def _replacing(pattern: str, *choices: str) -> Mutator:
     return mutate
 
 
-def _renamed(text: str, old: str, new: str) -> str:
-    places = re.finditer(rf"\b{re.escape(old)}\b", blanked(text))
+def _renamed(subject: Subject, text: str, old: str, new: str) -> str:
+    places = re.finditer(rf"\b{re.escape(old)}\b", subject.reader.blanked(text))
     for match in reversed(list(places)):
         text = text[: match.start()] + new + text[match.end() :]
     return text
@@ -140,17 +128,17 @@ def _fenced(subject: Subject) -> Overlays:
 
 def _renamed_local(subject: Subject) -> Overlays:
     span = subject.pick(_FUNCTION).span()
-    names = re.findall(r"\b([a-z]\w*) :=", blanked(subject.at(span)))
+    names = re.findall(r"\b([a-z]\w*) :=", subject.reader.blanked(subject.at(span)))
     if not names:
         raise NoPlaceError
     name = subject.random.choice(names)
-    return subject.put(span, _renamed(subject.at(span), name, subject.fresh(name)))
+    return subject.put(span, _renamed(subject, subject.at(span), name, subject.fresh(name)))
 
 
 def _renamed_everywhere(subject: Subject) -> Overlays:
     name = subject.pick(r"^(?:func|type|var|const) (?!init\b|main\b)([a-z]\w*)")[1]
     new = subject.fresh(name)
-    texts = {file: _renamed(text, name, new) for file, text in subject.package.items()}
+    texts = {file: _renamed(subject, text, name, new) for file, text in subject.package.items()}
     changed = {file: text for file, text in texts.items() if text != subject.package[file]}
     return {subject.file: texts[subject.file], **changed}
 
@@ -163,11 +151,11 @@ def _moved_function(subject: Subject) -> Overlays:
 def _split_file(subject: Subject) -> Overlays:
     """Move a function to a new file, and forget about imports."""
     span = subject.pick(_FUNCTION).span()
-    top = outline(subject.text)
-    if top is None:
+    source = subject.reader.source(subject.file, subject.text)
+    if not source.is_whole:
         raise NoPlaceError
     stem, suffix = re.split(r"(?=(?:_test)?\.go$)", subject.file, maxsplit=1)
-    new = f"package {top.package}\n\n{subject.at(span)}"
+    new = f"package {source.header.package}\n\n{subject.at(span)}"
     return {**subject.put(span, ""), subject.fresh(f"{stem}part") + suffix: new}
 
 

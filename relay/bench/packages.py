@@ -7,7 +7,7 @@ from relay.base.errors import RelayError
 from relay.base.model import Overlays
 from relay.bench.scratch import Scratch
 from relay.bench.truth import Toolchain
-from relay.go import listing
+from relay.go import listing, toolchain
 from relay.go.layout import Layout
 from relay.go.listing import Listed
 from relay.go.paths import Paths
@@ -20,17 +20,17 @@ def has_code(package: Listed, texts: Overlays) -> bool:
 
 def patterns(copy: Scratch) -> list[str]:
     """What stands for every package of the copy: `./...`, for each module of a workspace."""
-    build = Layout(Paths(copy.root), copy.env, []).home
+    build = Layout(Paths(copy.root), toolchain.Toolchain(copy.root, copy.env), []).home
     return [os.path.join(".", module, "...") for module in (build.modules if build else ())]  # noqa: PTH118  # Path drops the dot
 
 
-def list_packages(toolchain: Toolchain, everything: Sequence[str]) -> list[Listed]:
-    status, printed, said = toolchain.go("list", *listing.ARGUMENTS, *everything)
+def list_packages(truth: Toolchain, everything: Sequence[str]) -> list[Listed]:
+    status, printed, said = truth.go("list", *listing.ARGUMENTS, *everything)
     if status:
         raise RelayError(
             "workspace-unloadable", f"{said.strip()}; repair that, so that `go list ./...` works"
         )
-    return [package for package in listing.read(printed, toolchain.paths) if package.files]
+    return [package for package in listing.read(printed, truth.paths) if package.files]
 
 
 def affected(packages: Collection[Listed], edited: Listed) -> list[Listed]:

@@ -12,6 +12,7 @@ from relay.base.errors import RelayError
 from relay.base.model import Overlays
 from relay.go.layout import Layout
 from relay.go.paths import Paths
+from relay.go.toolchain import Toolchain
 
 _NOT_COPIED = (".git", ".hg", ".venv", "node_modules")
 
@@ -46,7 +47,8 @@ class Scratch:
 def copy_of(root: Path, env: Mapping[str, str]) -> Iterator[Scratch]:
     """Copy the module or workspace of `root`, and the folders that its `replace` lines name."""
     paths = Paths(root)
-    build = Layout(paths, env, []).home
+    toolchain = Toolchain(paths.root, env)
+    build = Layout(paths, toolchain, []).home
     if build is None:
         raise RelayError(
             "workspace-unloadable",
@@ -77,7 +79,8 @@ def copy_of(root: Path, env: Mapping[str, str]) -> Iterator[Scratch]:
                 "workspace-unloadable",
                 f"{root} cannot be copied ({str(error)[:300]}); check its modes, and TMPDIR",
             ) from None
-        yield Scratch(moved(paths.root), {**env, "GOWORK": str(moved(work)) if work else "off"})
+        work_file = str(moved(work)) if work else "off"
+        yield Scratch(moved(paths.root), {**toolchain.env, "GOWORK": work_file})
 
 
 def _is_copied(path: Path, destination: Path) -> bool:

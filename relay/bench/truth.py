@@ -3,8 +3,8 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from relay.base.errors import RelayError
 from relay.base.settings import Settings
@@ -32,14 +32,6 @@ class Truth:
     refused_by: str
     errors: tuple[Problem, ...] = ()
     findings: tuple[Problem, ...] = ()
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> "Truth":
-        lists = (tuple(Problem(*row) for row in data[key]) for key in ("errors", "findings"))
-        return cls(data["refused_by"], *lists)
 
     def since(self, earlier: Sequence[Problem]) -> "Truth":
         """Less the findings that were there before: the same words about the same line of code."""

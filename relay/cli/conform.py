@@ -10,7 +10,7 @@ from typing import NoReturn
 import click
 
 from go_extract import ExtractorError
-from relay.base.errors import ProjectError
+from relay.base.errors import ProjectError, RelayError
 from relay.base.repository import is_repository
 from relay.base.schema import Json
 from relay.cli.common import optional_root
@@ -67,8 +67,9 @@ def engine_for(root: Path) -> Iterator[Engine]:
     try:
         with Engine(root, os.environ) as engine:
             yield engine
-    except (ProjectError, ExtractorError) as error:
-        click.echo(f"relay: {output.plain(str(error))}", err=True)
+    except (ProjectError, ExtractorError, RelayError) as error:
+        cause = error.detail if isinstance(error, RelayError) else str(error)
+        click.echo(f"relay: {output.plain(cause)}", err=True)
         raise click.exceptions.Exit(2) from None
     except KeyboardInterrupt:  # click would exit 1, which here means a violation
         raise click.exceptions.Exit(130) from None

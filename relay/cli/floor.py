@@ -7,7 +7,7 @@ import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import cast
 
@@ -190,7 +190,9 @@ def build(is_full: bool, ref: str | None, root: Path | None, args: tuple[str, ..
         raise click.exceptions.Exit(1 if verdict == "fail" else 2)
     # Tags given before the verb are the build's too.
     tags = os.environ.get("GO_AI_NATIVE_TAGS", "")
-    env = with_flags(os.environ, f"-tags={','.join(split_tags(tags))}") if tags else os.environ
+    env: Mapping[str, str] = os.environ
+    if tags:
+        env = with_flags(engine.reader.toolchain.env, f"-tags={','.join(split_tags(tags))}")
     raise click.exceptions.Exit(subprocess.call([require_go(env), "build", *args], env=env))
 
 
@@ -211,7 +213,7 @@ def _steps(
         if extras is None:
             return _fast(engine.project(), ref, progress)
         if ref is None:
-            return full.run(engine.project(), os.environ, extras, progress)
+            return full.run(engine.project(), extras, progress)
         with _revision(engine.root, ref) as earlier:
             return since.run(engine, os.environ, earlier, extras, accepted, progress)
     except ProjectError as error:
@@ -231,7 +233,6 @@ def _fast(project: Project, ref: str | None, progress: Progress) -> list[results
     changed = changes.changed_files(root, os.environ, ref)
     steps = fast.run(
         project,
-        os.environ,
         changed,
         judge,
         progress,

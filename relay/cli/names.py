@@ -8,13 +8,13 @@ import click
 
 from relay.agents import text
 from relay.base.schema import Json
-from relay.base.settings import Settings
 from relay.bench.names import sizes, tally, trials
-from relay.go.constraints import home_target
+from relay.go.reader import Reader
 from relay.go.tree import Tree
 from relay.names.catalog import Dependencies
 from relay.names.guide import Guide
 from relay.names.packages import Packages
+from relay.names.symbols import Tables
 from relay.oracle.core import Core
 
 
@@ -24,9 +24,9 @@ def measure(root: Path, env: Mapping[str, str], count: int, seed: int) -> Json:
     measured: list[Json] = []
     with contextlib.suppress(KeyboardInterrupt), Core(root, env, Guide) as core:
         core.start()
-        with contextlib.closing(Tree(root, env, home_target(env, Settings.read(env).tags))) as tree:
+        with Reader(root, env) as reader, contextlib.closing(Tree(reader)) as tree:
             build = tree.layout.home or tree.layout.builds[0]
-            packages = Packages(tree, {}, build, Dependencies(tree, build))
+            packages = Packages(tree, {}, build, Dependencies(tree, build), Tables(reader))
             for entry in trials.run(core, packages, count, seed):
                 entries.append(entry)
                 if entry["rank"] != 1 or entry.get("refused"):

@@ -1,6 +1,5 @@
 """The discipline's part of each query. With no conform.toml it has none."""
 
-import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -10,7 +9,6 @@ from relay.discipline.check import check
 from relay.discipline.config import CONFIG_FILE
 from relay.discipline.project import Engine
 from relay.discipline.review import FAILURES, review_change, review_file
-from relay.discipline.view import View
 from relay.go.paths import is_in
 from relay.go.tree import Tree
 from relay.names.guide import Guide
@@ -19,10 +17,7 @@ from relay.names.guide import Guide
 class Discipline(Guide):
     def __init__(self, tree: Tree, env: Mapping[str, str]) -> None:
         super().__init__(tree, env)
-        self._engine = Engine(tree.paths.root, env, functools.partial(View.within, tree))
-
-    def close(self) -> None:
-        self._engine.close()
+        self._engine = Engine(tree.paths.root, env, tree)
 
     def review(self, change: Change) -> Verdict:
         if not self._applies(change.after):

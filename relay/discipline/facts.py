@@ -4,15 +4,12 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from go_extract import Extractor, find_executable
-from relay.base.children import Child
+from go_extract import Extractor
 from relay.base.errors import ProjectError
 from relay.base.schema import BAD_BYTE, Json
-from relay.base.settings import Settings
 from relay.discipline.config import INVARIANT_MARKERS
 from relay.discipline.view import View
 from relay.go.text import position_at, printable
-from relay.go.tool import find_go
 
 # The text on disk, the one before an edit and the one after it.
 _VERSIONS_KEPT = 3
@@ -54,19 +51,13 @@ class Declaration(NamedTuple):
 
 
 class Facts:
-    """Owns the extractor. Its methods raise `ExtractorError` where that gives no answer."""
+    """Its methods raise `ExtractorError` where the extractor gives no answer."""
 
-    def __init__(self, env: Mapping[str, str]) -> None:
-        def spawn() -> Child:
-            return Child([str(find_executable(env, find_go(env)))], env=env)
-
-        self._extractor = Extractor(spawn, Settings.read(env).seconds["op"])
+    def __init__(self, extractor: Extractor) -> None:
+        self._extractor = extractor
         self._markers: tuple[str, ...] = INVARIANT_MARKERS
         self._records: _Cache = {}
         self._outlines: _Cache = {}
-
-    def close(self) -> None:
-        self._extractor.close()
 
     def records(self, tree: View, files: Iterable[str], markers: tuple[str, ...]) -> list[Record]:
         """A record for each of the files that exists. An unreadable one has only a problem."""

@@ -18,19 +18,24 @@ from relay.discipline.facts import Declaration, Facts, Record
 from relay.discipline.spelling import did_you_mean
 from relay.discipline.view import View
 from relay.go import paths
+from relay.go.reader import Reader
+from relay.go.source import Source
+from relay.go.tree import Tree
 
 T = TypeVar("T")
 
 
 class Engine:
-    """What outlives a query: the extractor, and what was parsed."""
+    """What outlives a query: the reader of Go text, and what was parsed.
 
-    def __init__(
-        self, root: Path, env: Mapping[str, str], view: Callable[[Overlays], View] | None = None
-    ) -> None:
+    Given a `tree`, it shares that one's reader and what it has read.
+    """
+
+    def __init__(self, root: Path, env: Mapping[str, str], tree: Tree | None = None) -> None:
         self.root = root
-        self._view = view or partial(View.of, root, env)
-        self.facts = Facts(env)
+        self.reader = tree.reader if tree else Reader(root, env)
+        self._view = partial(View.within, tree) if tree else partial(View.of, root, self.reader)
+        self.facts = Facts(self.reader.extractor)
         self._parsed: dict[tuple[str, str], tuple[str, Any]] = {}
 
     def project(self, overlays: Overlays | None = None) -> "Project":
@@ -46,7 +51,7 @@ class Engine:
         return value
 
     def close(self) -> None:
-        self.facts.close()
+        self.reader.close()
 
     def __enter__(self) -> Self:
         return self
@@ -69,6 +74,7 @@ class Project:
 
     def __init__(self, engine: Engine, tree: View) -> None:
         self._engine = engine
+        self.reader = engine.reader
         self.tree = tree
         text = tree.text(CONFIG_FILE)
         self.active = text is not None
@@ -102,6 +108,10 @@ class Project:
 
     def records(self, files: Iterable[str]) -> list[Record]:
         return self._engine.facts.records(self.tree, files, self.config.invariant_markers)
+
+    def source(self, file: str) -> Source | None:
+        text = self.tree.text(file)
+        return None if text is None else self.reader.source(file, text)
 
     def declarations(self, files: Iterable[str]) -> list[Declaration]:
         return self._engine.facts.declarations(self.tree, files)

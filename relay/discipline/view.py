@@ -1,7 +1,7 @@
 """How the rules read the workspace: many files of any kind, all under the same overlays."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from relay.base.limits import LARGEST_INPUT, OVER_THE_LIMIT
 from relay.base.model import Overlays
 from relay.go.layout import Layout
 from relay.go.paths import Paths, base_name, below, folder_of, inside
+from relay.go.reader import Reader
 from relay.go.text import normalise
 from relay.go.tree import Tree
 
@@ -29,10 +30,10 @@ class View:
     read: Callable[[str], str | None]
 
     @classmethod
-    def of(cls, root: Path, env: Mapping[str, str], overlays: Overlays) -> "View":
+    def of(cls, root: Path, reader: Reader, overlays: Overlays) -> "View":
         """For one look, with nothing watched or kept."""
         paths = Paths(root)
-        return cls(Layout(paths, env, []).under(overlays), overlays, paths.read)
+        return cls(Layout(paths, reader.toolchain, []).under(overlays), overlays, paths.read)
 
     @classmethod
     def within(cls, tree: Tree, overlays: Overlays) -> "View":

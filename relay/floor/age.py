@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from relay.base.model import Finding
 from relay.floor.results import Step, Violation
+from relay.go.reader import Reader
 
 # file -> its text
 Read = Callable[[str], str | None]
 
 _POSITIONS = re.compile(r":?\d+-\d+|:\d+")
-_DECLARATION = re.compile(r"(?:func(?: \([^)]*\))?|type|var|const) \w*")
 
 
 class _Traits(NamedTuple):
@@ -33,10 +33,10 @@ _LIKENESSES = (
 )
 
 
-def split(step: Step, earlier: Step, now: Read, then: Read) -> None:
+def split(step: Step, earlier: Step, now: Read, then: Read, reader: Reader) -> None:
     """Move to `step.old` each violation that one of `earlier` accounts for."""
-    waiting = dict(enumerate(_traits(step.violations, now)))
-    spare = _traits(earlier.violations, then)
+    waiting = dict(enumerate(_traits(step.violations, now, reader)))
+    spare = _traits(earlier.violations, then, reader)
     for likeness in _LIKENESSES:
         offered = Counter(map(likeness, spare))
         taken = Counter[Hashable]()
@@ -69,15 +69,17 @@ def split(step: Step, earlier: Step, now: Read, then: Read) -> None:
     step.violations = [step.violations[index] for index in waiting]
 
 
-def _traits(findings: Sequence[Finding], read: Read) -> list[_Traits]:
+def _traits(findings: Sequence[Finding], read: Read, reader: Reader) -> list[_Traits]:
+    source = cache(lambda file: reader.source(file, read(file) or ""))
     lines = cache(lambda file: (read(file) or "").split("\n"))
     found = []
     for finding in findings:
         before, after = lines(finding.file)[: finding.line], lines(finding.file)[finding.line :]
         code = _squeezed(before[-1])
         # A comment belongs to what follows it.
-        near = after if before[-1].startswith("//") else before[::-1]
-        within = next((m[0] for line in near if (m := _DECLARATION.match(line))), "")
+        declarations = source(finding.file).details.declarations
+        around = next((d for d in declarations if d.last_line >= finding.line), None)
+        within = f"{around.receiver}.{around.names[0]}" if around else ""
         if code.startswith("//") and after:
             code += "\n" + _squeezed(after[0])
         what: Hashable = finding.key.subject if finding.identity else _words(finding)

@@ -1,6 +1,6 @@
 """`relay floor --fast`: the steps that take no test run, on what changed, with gopls for vet."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from relay.base.errors import RelayError
@@ -14,7 +14,6 @@ from relay.floor.results import Step
 from relay.floor.schedule import Job, Progress, run_lanes
 from relay.floor.toolbox import Toolbox, is_skipped
 from relay.go import paths
-from relay.go.constraints import constraint, home_target, satisfied
 from relay.go.output import Problem
 from relay.oracle.judgement import some
 
@@ -24,7 +23,7 @@ Ask = Callable[[str], Verdict]
 # Past this many files, one `go vet` is quicker than a question for each.
 _MOST_QUESTIONS = 50
 _POLICY = (CONFIG_FILE, baseline.DEFAULT_FILE, specmap.CONFIG_FILE, api.PIN_FILE)
-_BUILD_INPUTS = ("go.mod", "go.sum", "go.work", ".go", ".s", ".c", ".h")
+_BUILD_INPUTS = ("go.mod", "go.sum", "go.work", ".go", *paths.NATIVE_FILES)
 # gopls warns of more than `go vet` does. Only these would fail the full floor.
 _VET_CHECKS = """appends asmdecl assign atomic bools buildtag cgocall composites copylocks defers
     directive errorsas framepointer hostport httpresponse ifaceassert loopclosure lostcancel nilfunc
@@ -34,7 +33,6 @@ _VET_CHECKS = """appends asmdecl assign atomic bools buildtag cgocall composites
 
 def run(
     project: Project,
-    env: Mapping[str, str],
     changed: Sequence[str] | None,
     ask: Ask,
     progress: Progress,
@@ -43,7 +41,7 @@ def run(
     is_warm: Callable[[], bool] = bool,
 ) -> list[Step]:
     """With `changed` None, every file counts as changed. `is_warm` says if a relay is running."""
-    tools = Toolbox(project.tree.root, env, project.config)
+    tools = Toolbox(project.tree.root, project.reader, project.config)
     steps = full.planned(project)
     for name in ("tests", "test-gate"):
         steps[name].skipped = "--fast runs no test"
@@ -58,9 +56,10 @@ def run(
     if any(file in _POLICY or file.lower().endswith(".md") for file in files):
         folders = None
     inputs = [file for file in files if file.endswith(_BUILD_INPUTS)]
-    untouched = ["gofmt"] * (not sources) + ["vet"] * (not inputs)
-    for name in untouched + ["conform", "specmap", "api"] * (folders == set()):
-        if name in steps and not steps[name].skipped:
+    checked: dict[str, list[str] | None] = {"gofmt": sources, "vet": inputs}
+    checked |= dict.fromkeys(["conform", "specmap", "api"], [] if folders == set() else None)
+    for name, changes in checked.items():
+        if changes == [] and name in steps and not steps[name].skipped:
             steps[name].skipped = "nothing that it checks has changed"
     lanes: list[list[Job]] = [
         [(["vet"], lambda: _vet(steps["vet"], tools, inputs, sources, ask, is_warm))],
@@ -92,7 +91,7 @@ def _vet(
             found = errors + [d for d in found if not (d.is_error and d.file in placed)]
             is_settled = True
         if is_settled:
-            step.violations += dict.fromkeys(_violations(Places(tools.root), found))
+            step.violations += dict.fromkeys(_violations(tools.places(), found))
             step.notes.append("by gopls, which does not link, nor see other platforms' files")
             return
     except RelayError as error:
@@ -102,12 +101,11 @@ def _vet(
 
 def _errors(whole: Verdict, tools: Toolbox) -> list[Diagnostic]:
     """Those that `go vet` would meet in the packages that the floor checks."""
-    home, places = home_target(tools.env, tools.tags), Places(tools.root)
     return [
         d
         for d in whole.problems
         if d.is_error and d.file.endswith(".go") and d.file in tools.files
-        if satisfied(constraint(d.file, places.text(d.file)), home)
+        if tools.places().source(d.file).header.active
     ]
 
 

@@ -4,7 +4,6 @@ import difflib
 from collections.abc import Sequence
 
 from relay.base.model import Finding
-from relay.floor.places import Places
 from relay.floor.results import Step, Violation
 from relay.floor.toolbox import Toolbox, failure
 from relay.go import output, paths
@@ -18,7 +17,7 @@ def gofmt(
     step: Step, tools: Toolbox, files: Sequence[str] | None = None, *, by_hunk: bool = False
 ) -> None:
     """`by_hunk` reports each place in a file, so that a new one shows among old ones."""
-    places = Places(tools.root)
+    places = tools.places()
     named = [
         f"./{file}"  # so that no name reads as a flag
         for file in (tools.files if files is None else files)

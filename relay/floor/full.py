@@ -53,8 +53,8 @@ Lane = list[tuple[Sequence[str], Check]]
 TEST_STEPS = ("tests", "test-gate", "coverage")
 
 
-def run(project: Project, env: Mapping[str, str], extras: Extras, progress: Progress) -> list[Step]:
-    side = Side(project, Toolbox(project.tree.root, env, project.config))
+def run(project: Project, extras: Extras, progress: Progress) -> list[Step]:
+    side = Side(project, Toolbox(project.tree.root, project.reader, project.config))
     steps = planned(project, extras)
     run_lanes(steps, [_jobs(lane, steps, side) for lane in lanes(extras)], side.tools, progress)
     return list(steps.values())

@@ -112,11 +112,11 @@ def _place(outcome: Outcome, module: GoModule) -> tuple[str, int, str]:
     for path, line, said in reversed(_LOGGED.findall(output)):
         if file := own(path):
             return file, int(line), said
-    name = re.escape(outcome.test.partition("/")[0] or "TestMain")
-    for source in sorted((places.root / folder).glob("*_test.go")):
-        text = places.text(file := places.file(str(source)))
-        if declared := re.search(rf"(?m)^func {name}\(", text):
-            return file, position_at(text, declared.start()).line, ""
+    name = outcome.test.partition("/")[0] or "TestMain"
+    for path in sorted((places.root / folder).glob("*_test.go")):
+        for test in places.source(file := places.file(str(path))).details.tests:
+            if test.name == name:
+                return file, test.line, ""
     return *places.package_clause(folder), ""
 
 

@@ -14,7 +14,6 @@ from relay.go import output
 from relay.go.text import line_at, position_at
 
 _NOLINT = re.compile(r"// ?nolint\b(?::([\w,-]+))?")
-_COMMENT_OR_LITERAL = re.compile(r"//.*|/\*(?s:.*?)\*/|`[^`]*`|([\"'])(?:\\.|[^\\\n])*?\1")
 _FAMILIES = (
     ("SA", "code that is wrong, or does nothing"),
     ("ST", "code that departs from Go's conventions"),
@@ -70,11 +69,12 @@ def _is_nolint(found: Finding, places: Places) -> bool:
     """On its line, or alone on the line above. Only what the waivers step sees as one counts."""
     text, names = places.text(found.file), {"all", found.rule.partition("/")[0]}
     names |= {"unused"} if found.rule.endswith("/U1000") else set()
-    for token in _COMMENT_OR_LITERAL.finditer(text):
-        mark = _NOLINT.match(token[0])
+    for start, end in places.reader.comments(text) if "nolint" in text else ():
+        mark = _NOLINT.match(comment := text[start:end])
         if mark and not names.isdisjoint((mark[1] or "all").split(",")):
-            line = position_at(text, token.start()).line
-            if found.line == line + (line_at(text, line).strip() == token[0].strip()):
+            line = position_at(text, start).line
+            is_alone = line_at(text, line).strip() == comment.strip()
+            if found.line == (line + 1 if is_alone else line):
                 return True
     return False
 

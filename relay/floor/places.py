@@ -2,13 +2,14 @@
 
 import contextlib
 import os
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from relay.base.model import Finding
 from relay.go import paths
 from relay.go.output import Problem
+from relay.go.reader import Reader
+from relay.go.source import Source
 from relay.go.text import decode, from_bytes, line_at, position_at, printable
 
 
@@ -17,6 +18,7 @@ class Places:
     """Reads the paths of a tool that ran in `folder`, a root-relative one."""
 
     root: Path
+    reader: Reader
     folder: str = "."
 
     def file(self, path: str) -> str:
@@ -30,6 +32,9 @@ class Places:
             return decode((self.root / file).read_bytes())
         return ""
 
+    def source(self, file: str) -> Source:
+        return self.reader.source(file, self.text(file))
+
     def finding(self, rule: str, problem: Problem, why: str, fix: str) -> Finding:
         """Tools count columns in bytes; a finding counts them in scalars."""
         file, column = self.file(problem.path), problem.column
@@ -42,9 +47,7 @@ class Places:
         """The place that stands for a whole package: the clause of its first file."""
         names = (source.name for source in (self.root / folder).glob("*.go"))
         file = paths.inside(folder, min(names, default="go.mod"))
-        text = self.text(file)
-        clause = re.search(r"(?m)^package\b", text)
-        return file, position_at(text, clause.start() if clause else 0).line
+        return file, position_at(self.text(file), self.source(file).details.clause[0]).line
 
     def package_error(self, folder: str, said: str) -> Finding:
         """An error with no place of its own: from the linker, or an import cycle."""

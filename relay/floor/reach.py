@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from relay.base.schema import Json
 from relay.discipline.project import Project
-from relay.floor.places import Places
 from relay.floor.toolbox import Toolbox
 from relay.go import paths
 
@@ -53,7 +52,7 @@ def of(changed: Collection[str], project: Project, tools: Toolbox) -> Reach:
             embedders[file].add(folder)
     is_source = {f: f.endswith((".go", *paths.NATIVE_FILES)) for f in changed}
     test_texts = {
-        folder: "".join(map(Places(tools.root).text, files(folder, *_TEST_FILES)))
+        folder: "".join(map(tools.places().text, files(folder, *_TEST_FILES)))
         for folder in packages
         if not all(is_source[f] and not _is_test_data(f) for f in changed)
     }

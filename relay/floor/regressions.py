@@ -4,14 +4,12 @@ Go's -overlay reaches only what is compiled, and a test reads its data from disk
 code is laid over a copy of the revision, which keeps its tests and their data.
 """
 
-import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from relay.base.model import Finding
 from relay.floor import gate
 from relay.floor.full import Side
-from relay.floor.places import Places
 from relay.floor.reach import Reach
 from relay.floor.results import Step, Violation
 from relay.floor.revision import Revision
@@ -19,11 +17,8 @@ from relay.floor.testlog import Outcome
 from relay.floor.testrun import Run, run_module
 from relay.floor.waivers import violation
 from relay.go import paths
-from relay.go.constraints import constraint, home_target, is_ignored_name, satisfied
-from relay.go.text import position_at
 from relay.oracle.judgement import some
 
-_TEST = re.compile(r"(?m)^func ((?!TestMain\()(?:Test|Fuzz|Example)(?![a-z])\w*)\(")
 _MOST_TRIES = 3
 
 # (folder, test) -> how it ended. The test "" is the package's binary.
@@ -171,11 +166,11 @@ class Regressions:
 
 def _declared(side: Side, folder: str, *, built: bool) -> dict[str, tuple[str, int]]:
     """The tests of a folder, each with its place. With `built`, those of this build alone."""
-    home, found = home_target(side.tools.env, side.tools.tags), {}
+    found = {}
     for file in side.project.tree.files(folder):
         if file.endswith("_test.go"):
-            text = Places(side.tools.root).text(file)
-            if not built or (satisfied(constraint(file, text), home) and not is_ignored_name(file)):
-                for match in _TEST.finditer(text):
-                    found[match[1]] = file, position_at(text, match.start()).line
+            source = side.tools.places().source(file)
+            for test in source.details.tests if source.header.active or not built else ():
+                if test.kind != "Benchmark" and test.takes != "M":
+                    found[test.name] = file, test.line
     return found

@@ -5,7 +5,6 @@ The user's index is neither read nor written, so nothing that it says of a file 
 
 import hashlib
 import os
-import re
 import shutil
 import subprocess
 from collections.abc import Iterable, Mapping
@@ -16,12 +15,11 @@ import platformdirs
 from relay.base.children import scratch
 from relay.base.errors import ProjectError
 from relay.base.repository import is_repository
-from relay.floor.places import Places
 from relay.go import paths
+from relay.go.toolchain import Toolchain
 
 _PLAIN_INDEX = ("core.sparseCheckout", "core.splitIndex", "core.fsmonitor", "core.untrackedCache")
 _NO_SOURCE = ("--exclude=.*/", "--exclude=node_modules/")
-_NEIGHBOUR = re.compile(r'(?<=[\s"])\.\./[^\s"]*')  # as `replace` and `use` name a folder
 _SUBMODULE = "160000 "
 
 
@@ -89,6 +87,7 @@ class Revision:
 
     def __init__(self, root: Path, env: Mapping[str, str], name: str, folder: Path) -> None:
         self.name, self._root, self._folder = name, root, folder
+        self._toolchain = Toolchain(root, env)
         self._git = git = _Git(root, env, folder / "index")
         if not (tree := git.tree(name)):
             raise ProjectError(f"git knows no revision {name} in {root}; name a commit or a branch")
@@ -100,7 +99,7 @@ class Revision:
         submodules = [e.partition("\t")[2] for e in entries if e.startswith(_SUBMODULE)]
         self._carried: list[str] = []
         tracked = self._names(entry.partition("\t")[2] for entry in entries)
-        self._module_files = list(filter(paths.is_module_file, tracked))
+        self._module_files = [f for f in tracked if paths.base_name(f) in ("go.mod", "go.work")]
         self.root = self.lay("then", ())
         # By the revision's own rules, so that the change cannot have a file ignored.
         rules = f"--work-tree={self._within('then', git.top)}"
@@ -138,7 +137,10 @@ class Revision:
         """Give a copy the modules outside the repository that it names by a relative path."""
         top = self._git.top
         for file in self._module_files:
-            for named in _NEIGHBOUR.findall(Places(root).text(file)):
+            text = paths.Paths(root).read(file) or ""
+            found = self._toolchain.module_file(paths.base_name(file), text if ".." in text else "")
+            folders = [*found.used, *(each.folder for each in found.replacements)]
+            for named in (folder for folder in folders if folder.startswith("..")):
                 real = Path(os.path.normpath((self._root / file).parent / named))
                 link = self._within(name, real)
                 if real.is_dir() and not real.is_relative_to(top) and not link.exists():

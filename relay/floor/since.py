@@ -48,7 +48,7 @@ def run(
     progress: Progress,
 ) -> list[Step]:
     with Engine(revision.root, env) as earlier_engine:
-        steps = _Judgement(engine, earlier_engine, env, revision, extras, accepted).run(progress)
+        steps = _Judgement(engine, earlier_engine, revision, extras, accepted).run(progress)
     if unused := waivers.accept(steps, accepted):
         steps[-1].notes.append(f"nothing needed --accept {', '.join(unused)}")
     return steps
@@ -60,7 +60,7 @@ def excuse_old(
     """For --fast, which keeps the working tree's policy: set aside what the revision had too."""
     with Engine(revision.root, env) as engine:
         earlier = engine.project({file: project.tree.text(file) for file in policy.FILES})
-        then = Side(earlier, Toolbox(revision.root, env, project.config), is_change=True)
+        then = Side(earlier, Toolbox(revision.root, engine.reader, project.config), is_change=True)
         checks = {names[0]: check for lane in full.lanes(Extras()) for names, check in lane}
         for step in steps:
             # To ask whether the revision compiled would take the compiler's time.
@@ -85,7 +85,9 @@ def _excuse(
     earlier = {name: Step(name) for name in steps}
     run_job(list(earlier.values()), lambda: check(earlier, side))
     for name, step in steps.items():
-        age.split(step, earlier[name], partial(_text, now), partial(_text, then.project))
+        age.split(
+            step, earlier[name], partial(_text, now), partial(_text, then.project), now.reader
+        )
 
 
 def _text(project: Project, file: str) -> str | None:
@@ -98,7 +100,6 @@ def _text(project: Project, file: str) -> str | None:
 class _Judgement:
     engine: Engine
     earlier_engine: Engine
-    env: Mapping[str, str]
     revision: Revision
     extras: Extras
     accepted: Collection[str]
@@ -142,7 +143,8 @@ class _Judgement:
     def _seat_the_judge(self) -> None:
         """The policy is the revision's, but for the files whose change the caller has accepted."""
         revision, root = self.revision, self.engine.root
-        self.disk, self.past = (View.of(each, self.env, {}) for each in (root, revision.root))
+        reader = self.engine.reader
+        self.disk, self.past = (View.of(each, reader, {}) for each in (root, revision.root))
         is_setting = partial(policy.is_linter_setting, is_strict=self.extras.strict)
         self.settings = list(filter(is_setting, revision.changed))
         self.refused = {
@@ -159,7 +161,7 @@ class _Judgement:
             how = f"to read it as it is now, give --accept policy:{CONFIG_FILE}"
             raise ProjectError(f"at {revision.name}, {error} ({how})") from None
         config = policy.with_new_packages(projects[0].config, self.disk.text(CONFIG_FILE))
-        tools = Toolbox(root, self.env, config)
+        tools = Toolbox(root, reader, config)
         for project in projects:
             project.config = config
         self.now = Side(projects[0], tools, is_change=True)
@@ -241,7 +243,7 @@ class _Judgement:
                 )
             now, then = (partial(_text, side.project) for side in (self.now, self.then))
             for name, step in steps.items():
-                age.split(step, earlier[name], now, then)
+                age.split(step, earlier[name], now, then, self.engine.reader)
             if folders and earlier["tests"].status != "pass" and not ran:
                 said = "; ".join(earlier["tests"].errors) or "no package is listed"
                 self.steps["regressions"].errors.append(f"at {self.revision.name}, {said}")

@@ -20,7 +20,6 @@ CONFIG_FILE = "specmap.toml"
 _KEYS = ("namespace", "scan_roots", "spec_roots", "root_spec_docs", "exempt", "dispositioned")
 _URI = re.compile(r"spec://[^/#\s]+/[^#\s]+#\S+")
 _DOCUMENT_ID = re.compile(r"(.*\b[A-Z]+-\d+)-[^/]+")
-_GENERATED = re.compile(r"(?m)^// Code generated .* DO NOT EDIT\.$")
 _WHY = "a marker ties code to a requirement that exists"
 
 
@@ -160,7 +159,8 @@ def _needs_markers(record: Record, project: Project, policy: Policy) -> bool:
     exempt = any(paths.is_in(p, folder) for p in (record.file, *inside) for folder in policy.exempt)
     if record.in_test or exempt or not inside:
         return False
-    return bool(record.facts) and not _GENERATED.search(project.tree.text(record.file) or "")
+    source = project.source(record.file) if record.facts else None
+    return source is not None and not source.details.generated
 
 
 def _orphans(record: Record, policy: Policy) -> Iterator[Finding]:

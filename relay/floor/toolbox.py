@@ -12,13 +12,14 @@ from pathlib import Path
 
 from relay.base.budget import Budget, Cancel
 from relay.base.errors import ProjectError
-from relay.base.settings import Settings
 from relay.discipline.config import Config
 from relay.discipline.view import View
 from relay.floor import pins
 from relay.floor.places import Places
 from relay.go import listing, output, paths, tool
 from relay.go.paths import Paths
+from relay.go.reader import Reader
+from relay.go.target import Target
 
 Run = subprocess.CompletedProcess[str]
 
@@ -54,15 +55,28 @@ class ListingError(ProjectError):
 class Toolbox:
     """Safe for several threads. `cancel` ends every tool that is running."""
 
-    def __init__(self, root: Path, env: Mapping[str, str], config: Config) -> None:
+    def __init__(self, root: Path, reader: Reader, config: Config) -> None:
         self.root = root
+        self.reader = reader
         self.config = config
         self.cancel = Cancel()
-        self.tags = Settings.read(env).tags
-        self.env = with_flags(env, f"-tags={','.join(self.tags)}") if self.tags else env
+        self.tags = reader.toolchain.settings.tags
         self.only: Collection[str] | None = None  # the folders to check, if not all
         self._listing = threading.Lock()
         self._listed: list[GoModule] = []
+
+    @cached_property
+    def env(self) -> Mapping[str, str]:
+        env = self.reader.toolchain.env
+        return with_flags(env, f"-tags={','.join(self.tags)}") if self.tags else env
+
+    @property
+    def home(self) -> Target:
+        return self.reader.toolchain.home
+
+    def places(self, folder: str = ".") -> Places:
+        """For the output of a tool that runs in this folder."""
+        return Places(self.root, self.reader, folder)
 
     def within(self, folders: Collection[str] | None) -> "Toolbox":
         other = copy.copy(self)
@@ -71,8 +85,8 @@ class Toolbox:
 
     def at(self, root: Path) -> "Toolbox":
         """For a copy of the tree."""
-        other = Toolbox(root, self.env, self.config)
-        other.env, other.cancel, other.only = self.env, self.cancel, self.only
+        other = Toolbox(root, self.reader, self.config)
+        other.cancel, other.only = self.cancel, self.only
         return other
 
     def find(self, name: str) -> Path:
@@ -118,7 +132,7 @@ class Toolbox:
     @cached_property
     def files(self) -> list[str]:
         """Every file, less those in skipped folders and the excluded ones."""
-        found = View.of(self.root, self.env, {}).walk(".", is_skipped)
+        found = View.of(self.root, self.reader, {}).walk(".", is_skipped)
         return sorted(file for file in found if not self.config.excludes(file))
 
     def _modules(self) -> list[GoModule]:
@@ -135,7 +149,7 @@ class Toolbox:
         return list(map(self._list, folders))
 
     def _list(self, folder: str) -> GoModule:
-        places = Places(self.root, folder)
+        places = self.places(folder)
         run = self.run("go", ["list", "-find", *listing.ARGUMENTS, "./..."], folder)
         if run.returncode != 0:
             raise self.listing_error(run, places)
@@ -145,12 +159,11 @@ class Toolbox:
 
     def _folders(self) -> Iterator[str]:
         yield tool.go_env(self.env).get("PATH", "")
-        if tool.find_go(self.env):
-            answer = tool.run_go(["env", "GOBIN", "GOPATH", "GOROOT"], self.root, self.env)
-            gobin, *trees = answer.stdout.splitlines() or [""]
-            yield gobin
-            for tree in os.pathsep.join(trees).split(os.pathsep):
-                yield str(Path(tree, "bin")) if tree else ""
+        settings = tool.go_settings(["GOBIN", "GOPATH"], self.env)
+        yield settings["GOBIN"]
+        goroot = self.reader.toolchain.installation.goroot
+        for top in [*settings["GOPATH"].split(os.pathsep), str(goroot)]:
+            yield str(Path(top, "bin")) if top else ""
 
 
 def variable_for(program: str) -> str:
@@ -163,8 +176,8 @@ def is_skipped(folder_name: str) -> bool:
 
 
 def with_flags(env: Mapping[str, str], *flags: str) -> dict[str, str]:
-    """The environment with more GOFLAGS, which reach the tools that run go too."""
-    return {**env, "GOFLAGS": " ".join([tool.setting("GOFLAGS", env), *flags]).strip()}
+    """A toolchain's environment with more GOFLAGS, which reach the tools that run go too."""
+    return {**env, "GOFLAGS": " ".join([env.get("GOFLAGS", ""), *flags]).strip()}
 
 
 def failure(what: str, run: Run) -> str:

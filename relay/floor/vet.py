@@ -11,14 +11,13 @@ from relay.floor.places import Places
 from relay.floor.results import Step
 from relay.floor.toolbox import GoModule, Run, Toolbox, failure, with_flags
 from relay.go import output, paths
-from relay.go.constraints import Target, constraint, home_target, is_ignored_name, satisfied, solve
-from relay.oracle.gaps import uses_cgo
+from relay.go.target import Target
 from relay.oracle.judgement import some
 
 # Each other build compiles the standard library again.
 _MOST_OTHER_BUILDS = 4
 # By custom, files under these tags are never built with their package.
-_NEVER_BUILT = re.compile(r"(?<![!\w])(ignore|tools|generate|mage)\b")
+_NEVER_BUILT = frozenset({"ignore", "tools", "generate", "mage"})
 _PLACELESS = re.compile(r"(?m)^(?:# |package )(\S+).*\n((?:(?!# |package |go: ).+\n?)+)")
 _MACHINE_FAULTS = ("C compiler", "no space left", "unsupported GOOS/GOARCH", "requires external")
 
@@ -79,13 +78,13 @@ def _placeless(stderr: str, module: GoModule) -> Iterator[Finding]:
 
 def _other_builds(step: Step, tools: Toolbox, files: list[str]) -> None:
     """Vet the files that this machine's build leaves out, each under a build that has it."""
-    home, places = home_target(tools.env, tools.tags), Places(tools.root)
+    home, places = tools.home, tools.places()
     builds: dict[Target | None, list[str]] = defaultdict(list)
     for file in files:
-        if file.endswith(".go") and not any(map(is_ignored_name, file.split("/"))):
-            expression = constraint(file, places.text(file))
-            if not satisfied(expression, home) and not _NEVER_BUILT.search(expression):
-                builds[solve(expression, home)].append(file)
+        if file.endswith(".go") and not any(map(paths.is_ignored_name, file.split("/"))):
+            source = places.source(file)
+            if source.header.target != home and not source.details.wanted_tags & _NEVER_BUILT:
+                builds[source.header.target].append(file)
     unchecked = builds.pop(None, [])
     ranked = sorted(filter(None, builds), key=lambda target: -len(builds[target]))
     unchecked += [file for target in ranked[_MOST_OTHER_BUILDS:] for file in builds[target]]
@@ -103,31 +102,28 @@ def _vet_under(
 ) -> list[str]:
     """Add the violations in these files' packages, and return the files that go could not judge."""
     env = with_flags(tools.env, f"-tags={','.join(sorted(target.tags))}")
-    env |= {"GOOS": target.system, "GOARCH": target.architecture}
-    env["CGO_ENABLED"] = str(int(target.cgo))
+    env |= target.variables
     unchecked = []
     for folder in dict.fromkeys(map(paths.folder_of, files)):
-        places = Places(tools.root, folder)
+        places = tools.places(folder)
         own = [file for file in files if paths.folder_of(file) == folder]
         package = [f for f in tools.files if paths.folder_of(f) == folder and f.endswith(".go")]
         if home.cgo and not target.cgo and target.system != home.system:
             # Cross builds have no cgo, so what a cgo file declares would read as undefined.
-            texts = {file: places.text(file) for file in package}
+            cgo = (each for each in map(places.source, package) if each.uses_cgo)
             with_cgo = replace(target, cgo=True)
-            if any(uses_cgo(t) and satisfied(constraint(f, t), with_cgo) for f, t in texts.items()):
+            if any(tools.reader.satisfies(with_cgo, each.header.constraint) for each in cgo):
                 unchecked += own
                 continue
         # A fault in one of the files may show in a file that every build shares. But a system that
         # was only picked to satisfy, say, !linux is none that the shared files claim to support.
         is_claimed = target.system == home.system or any(
-            re.search(rf"(?<![!\w]){target.system}\b", constraint(file, places.text(file)))
-            for file in own
+            target.system in places.source(file).details.wanted_tags for file in own
         )
         run = tools.run("go", ["vet", "-json", "."], folder, env)
         found = violations(run, GoModule(places, (), whole=True))
         found = [v for v in found if v.file in (package if is_claimed else own)]
-        label = " ".join([f"{target.system}/{target.architecture}", *sorted(target.tags)])
-        step.add(replace(v, why=f"{v.why} (in the build for {label})") for v in found)
+        step.add(replace(v, why=f"{v.why} (in the build for {target.label})") for v in found)
         if run.returncode != 0 and not found:
             unchecked += own
     return unchecked

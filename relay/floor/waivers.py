@@ -13,7 +13,6 @@ from relay.floor.full import Side
 from relay.floor.results import Step, Violation
 from relay.floor.toolbox import is_skipped
 from relay.go import paths
-from relay.go.constraints import constraint, home_target, satisfied
 
 # The rules whose violations a caller may accept, and why each is one.
 _WHY = {
@@ -76,7 +75,7 @@ def waivers(step: Step, now: Side, then: Side, changed: Sequence[str]) -> None:
     earlier = Step(step.name, list(_in_code(then.project, sources, ())))
     generated = {found.file for found in earlier.violations if found.problem == _GENERATED}
     step.violations += _in_code(now.project, sources, generated)
-    age.split(step, earlier, now.project.tree.text, then.project.tree.text)
+    age.split(step, earlier, now.project.tree.text, then.project.tree.text, now.project.reader)
     step.old.clear()  # they were never violations
     step.violations += _constrained(now, then, sources)
     if any(map(paths.is_module_file, changed)):
@@ -96,13 +95,13 @@ def _in_code(project: Project, files: list[str], but: Collection[str]) -> Iterat
 
 
 def _constrained(now: Side, then: Side, files: list[str]) -> Iterator[Finding]:
-    home = home_target(now.tools.env, now.tools.tags)
     for file in files:
-        old, new = then.project.tree.text(file), now.project.tree.text(file)
-        if old and new and satisfied(constraint(file, old), home):  # noqa: SIM102
-            if not satisfied(expression := constraint(file, new), home):
-                problem = f"the constraint {expression} takes the file out of the build"
-                yield violation("exclusion", file, 1, problem)
+        old, new = then.project.source(file), now.project.source(file)
+        if old and new and old.header.active and not new.header.active:
+            cause = (
+                f"the constraint {new.header.constraint}" if new.header.constraint else "its header"
+            )
+            yield violation("exclusion", file, 1, f"{cause} takes the file out of the build")
 
 
 def _unlisted(now: Side, then: Side) -> Iterator[Finding]:

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from relay.base.model import Overlays
-from relay.go import modfile, tool
+from relay.go.modfile import ModFile
 from relay.go.paths import Paths, folder_of, inside, is_module_file
 from relay.go.text import decode
+from relay.go.toolchain import Toolchain
 
 
 @dataclass(frozen=True)
@@ -31,26 +32,33 @@ class Layout:
     def __init__(
         self,
         paths: Paths,
-        env: Mapping[str, str],
+        toolchain: Toolchain,
         module_files: Iterable[str],
         overlays: Mapping[Path, str | None] | None = None,
     ) -> None:
         self.paths = paths
         self._overlays = overlays or {}
-        self._gowork = tool.setting("GOWORK", env)
+        self._toolchain = toolchain
+        self._module_files = sorted(module_files)
         self._modules: dict[str, str | None] = {}
         self._builds: dict[str, Build] = {}
         self._places: dict[Build, dict[str, str]] = {}
-        self._module_text = functools.cache(lambda m: self._read(paths.absolute(m) / "go.mod"))
-        self._module_path = functools.cache(lambda m: modfile.module_path(self._module_text(m)))
-        self._ignored = functools.cache(lambda m: modfile.named(self._module_text(m), "ignore"))
+        self._go_mod = functools.cache(
+            lambda m: self._parse("go.mod", paths.absolute(m) / "go.mod")
+        )
         self.folder_for = functools.lru_cache(1 << 14)(self._folder_for)
         self.is_listed = functools.lru_cache(1 << 14)(self._is_listed)
-        self.home = self._work_build(paths.root)
-        if (module := self.module_at(".")) and not (self.home and module in self.home.modules):
-            self.home = self._build(module)
-        found = [self._build(folder_of(file)) for file in sorted(module_files)]
-        self.builds = list(dict.fromkeys([self.home, *found] if self.home else found))
+
+    @functools.cached_property
+    def home(self) -> Build | None:
+        """The build that go makes in the root."""
+        work, module = self._work_build(self.paths.root), self.module_at(".")
+        return self._build(module) if module and not (work and module in work.modules) else work
+
+    @functools.cached_property
+    def builds(self) -> list[Build]:
+        found = [self._build(folder_of(file)) for file in self._module_files]
+        return list(dict.fromkeys([self.home, *found] if self.home else found))
 
     def module_of(self, file: str) -> str | None:
         return self.module_at(folder_of(file))
@@ -64,7 +72,19 @@ class Layout:
         modules = {self.module_of(file) for file in files}
         own = [self._build(module) for module in sorted(filter(None, modules))]
         users = [b for b in self.builds if not modules.isdisjoint(b.replacements + b.modules)]
+        users += (build for build in self.builds if self._may_replace(build, modules))
         return list(dict.fromkeys(own + users))
+
+    def parses(self, build: Build) -> bool:
+        """Whether go accepts each go.mod of the build. If not, its imports lead nowhere."""
+        return all(self._go_mod(module).parses for module in build.modules)
+
+    def _may_replace(self, build: Build, modules: Iterable[str | None]) -> bool:
+        """Whether the build has a go.mod that go refuses, and that names one of the modules."""
+        refused = (module for module in build.modules if not self._go_mod(module).parses)
+        texts = [self._read(self.paths.absolute(module) / "go.mod") for module in refused]
+        paths = (self._go_mod(module).module for module in modules if module)
+        return bool(texts) and any(path and path in text for path in paths for text in texts)
 
     def under(self, overlays: Overlays) -> "Layout":
         """The layout with the go.mod and go.work files that are among these overlays."""
@@ -72,7 +92,7 @@ class Layout:
         if not texts:
             return self
         modules = [inside(module, "go.mod") for build in self.builds for module in build.modules]
-        return Layout(self.paths, {"GOWORK": self._gowork}, modules, texts)
+        return Layout(self.paths, self._toolchain, modules, texts)
 
     def builds_under(self, file: str, overlays: Overlays) -> list[Build]:
         """As `affected_by` for one file under some overlays, its own build first."""
@@ -92,12 +112,12 @@ class Layout:
         if module is None:
             return None
         parts = self.paths.absolute(folder).relative_to(self.paths.absolute(module)).parts
-        return "/".join([self._module_path(module), *parts])
+        return "/".join([self._go_mod(module).module, *parts])
 
     def _folder_for(self, import_path: str, build: Build) -> str | None:
         """Where a build looks for a package, if that is in one of its local modules."""
         if build not in self._places:
-            places = {self._module_path(module): module for module in build.modules}
+            places = {self._go_mod(module).module: module for module in build.modules}
             self._places[build] = dict(build.replaced) | places
         places, module, rest = self._places[build], import_path, "."
         while module and module not in places:
@@ -115,14 +135,16 @@ class Layout:
             return False
         parts = self.paths.absolute(folder).relative_to(self.paths.absolute(module)).parts
         path = "/".join([".", *parts, ""])
-        rules = (f"{'' if r[:2] == './' else '/'}{r.strip('/')}/" for r in self._ignored(module))
+        # `ignore ./x` names a folder at the top, and `ignore x` one at any depth.
+        ignored = (rule.strip("/") for rule in self._go_mod(module).ignored)
+        rules = (f"{rule}/" if rule.startswith("./") else f"/{rule}/" for rule in ignored)
         return not any(rule in path for rule in rules) and not any(
             part in ("testdata", "vendor", "node_modules") or part[0] in "._" for part in parts
         )
 
-    def requirements(self) -> set[str]:
-        texts = (self._module_text(module) for build in self.builds for module in build.modules)
-        return {path for text in texts for path in modfile.named(text, "require")}
+    def requirements(self, builds: Iterable[Build]) -> set[str]:
+        modules = (module for build in builds for module in build.modules)
+        return {path for module in modules for path in self._go_mod(module).required}
 
     def outer_files(self) -> list[Path]:
         """The places above the root, or behind a link, where a go.mod or go.work has a say."""
@@ -146,23 +168,25 @@ class Layout:
         return self._builds[module]
 
     def _work_build(self, folder: Path) -> Build | None:
-        if self._gowork == "off":
+        setting = self._toolchain.env.get("GOWORK", "")
+        if setting == "off":
             return None
-        named = self._gowork not in ("", "auto")
-        work = Path(self._gowork) if named else self._nearest(folder, "go.work")
+        work = self._nearest(folder, "go.work") if setting in ("", "auto") else Path(setting)
         if work is None:
             return None
-        used = [(work.parent / each).resolve() for each in modfile.used_folders(self._read(work))]
+        used = [(work.parent / each).resolve() for each in self._parse("go.work", work).used]
         return self._assemble(work.parent, used, work)
 
     def _assemble(self, top: Path, modules: list[Path], work: Path | None) -> Build:
         name = self.paths.name
         replaced = [
-            # gopls reads a copy of go.work, in which links are resolved.
-            (module, (os.path.realpath if file == work else os.path.normpath)(file.parent / folder))
-            for file in filter(None, [*(each / "go.mod" for each in modules), work])
-            for module, folder in modfile.replacements(self._read(file))
+            (each.module, os.path.normpath(module / each.folder))
+            for module in modules
+            for each in self._parse("go.mod", module / "go.mod").replacements
         ]
+        if work:  # gopls reads a copy of it, in which links are resolved
+            own = self._parse("go.work", work).replacements
+            replaced += ((each.module, os.path.realpath(work.parent / each.folder)) for each in own)
         folders = {name(each) for _, path in replaced for each in (path, os.path.realpath(path))}
         named = tuple((module, name(path)) for module, path in replaced)
         return Build(name(top), tuple(map(name, modules)), named, work, tuple(sorted(folders)))
@@ -173,6 +197,9 @@ class Layout:
             if self._overlays.get(file, os.path.isfile(file) or None) is not None:  # noqa: PTH113
                 return file
         return None
+
+    def _parse(self, kind: str, file: Path) -> ModFile:
+        return self._toolchain.module_file(kind, self._read(file))
 
     def _read(self, file: Path) -> str:
         try:

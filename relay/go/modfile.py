@@ -1,68 +1,42 @@
-"""The few facts that the relay needs from go.mod and go.work."""
+"""What the relay needs from go.mod and go.work, as `go mod edit` and `go work edit` print it."""
 
-import json
-import re
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
-
-_WORD = re.compile(r'//.*|"((?:[^"\\]|\\.)*)"|`([^`]*)`|(=>|[()]|(?:(?!//|=>)[^\s()])+)')
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 
-class _Word(NamedTuple):
-    text: str
-    start: int
-    end: int
+class Replacement(NamedTuple):
+    """A `replace` directive that points at a folder."""
+
+    module: str
+    version: str  # empty where it applies to all
+    folder: str
 
 
-def module_path(text: str) -> str:
-    return next(iter(named(text, "module")), "")
+@dataclass(frozen=True)
+class ModFile:
+    """A go.mod or a go.work. One that go refuses has nothing in it."""
 
+    module: str = ""
+    required: tuple[str, ...] = ()
+    ignored: tuple[str, ...] = ()
+    used: tuple[str, ...] = ()
+    replacements: tuple[Replacement, ...] = ()
+    parses: bool = True
 
-def named(text: str, directive: str) -> list[str]:
-    """The module or folder of each such directive: `require`, say, or `ignore`."""
-    return [words[0].text for verb, words in _directives(text) if verb == directive]
+    @classmethod
+    def from_json(cls, printed: Mapping[str, Any]) -> "ModFile":
+        def entries(directive: str) -> list[Any]:
+            return printed.get(directive) or []
 
-
-def used_folders(text: str) -> list[str]:
-    return [word.text for module, word in _folders(text) if not module]
-
-
-def replacements(text: str) -> list[tuple[str, str]]:
-    """Each module path that is replaced by a folder, with that folder."""
-    return [(module, word.text) for module, word in _folders(text) if module]
-
-
-def with_folders(text: str, move: Callable[[str], str]) -> str:
-    """The text with `move(folder)` in place of each folder that it names, on the same lines."""
-    for _, word in reversed(list(_folders(text))):
-        quoted = json.dumps(move(word.text), ensure_ascii=False)
-        text = text[: word.start] + quoted + text[word.end :]
-    return text
-
-
-def _folders(text: str) -> Iterator[tuple[str, _Word]]:
-    for verb, words in _directives(text):
-        if verb == "use" and words[0].text != "(":
-            yield "", words[0]
-        # Where `replace` points at a module and not a folder, a version follows.
-        elif verb == "replace" and [word.text for word in words[-2:-1]] == ["=>"]:
-            yield words[0].text, words[-1]
-
-
-def _directives(text: str) -> Iterator[tuple[str, list[_Word]]]:
-    block = ""
-    for line in re.finditer(r".+", text):
-        words = [
-            _Word((found[1] or "").replace("\\\\", "\\") or found[2] or found[3], *found.span())
-            for found in _WORD.finditer(text, *line.span())
-            if any(found.groups())
-        ]
-        spelled = [word.text for word in words]
-        if spelled[1:] == ["("]:
-            block = spelled[0]
-        elif spelled == [")"]:
-            block = ""
-        elif block and words:
-            yield block, words
-        elif len(words) > 1:
-            yield spelled[0], words[1:]
+        return cls(
+            module=printed.get("Module", {}).get("Path", ""),
+            required=tuple(entry["Path"] for entry in entries("Require")),
+            ignored=tuple(entry["Path"] for entry in entries("Ignore")),
+            used=tuple(entry["DiskPath"] for entry in entries("Use")),
+            replacements=tuple(
+                Replacement(old["Path"], old.get("Version", ""), new["Path"])
+                for old, new in ((entry["Old"], entry["New"]) for entry in entries("Replace"))
+                if "Version" not in new
+            ),
+        )

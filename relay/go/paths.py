@@ -10,7 +10,23 @@ from relay.base.errors import RelayError
 from relay.base.limits import LARGEST_INPUT, OVER_THE_LIMIT
 from relay.go.text import decode, decode_document
 
-NATIVE_FILES = (".s", ".S", ".c", ".h", ".syso")
+# The endings of the other files that go/build may take into a package. It decides on each.
+ASSEMBLY_FILES = (".s", ".S", ".sx", ".syso")
+CGO_FILES: tuple[str, ...] = (
+    ".c",
+    ".cc",
+    ".cpp",
+    ".cxx",
+    ".m",
+    ".h",
+    ".hh",
+    ".hpp",
+    ".hxx",
+    ".swig",
+    ".swigcxx",
+)
+CGO_FILES += (".f", ".F", ".for", ".f90")
+NATIVE_FILES = (*ASSEMBLY_FILES, *CGO_FILES)
 BUILD_FILES = (".go", ".mod", ".sum", ".work", "modules.txt", *NATIVE_FILES)
 
 
@@ -37,6 +53,11 @@ def below(path: str, folder: str | None) -> str | None:
 
 def is_in(path: str, folder: str | None) -> bool:
     return below(path, folder) is not None
+
+
+def is_ignored_name(file: str) -> bool:
+    """Whether `go` leaves the file out of every build, as it does `_x.go` and `.x.go`."""
+    return base_name(file).startswith(("_", "."))
 
 
 def is_module_file(file: str) -> bool:

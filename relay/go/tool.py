@@ -1,5 +1,6 @@
 """Finding and running the user's `go`, in a way that never rewrites go.mod or go.sum."""
 
+import json
 import os
 import re
 import shutil
@@ -35,29 +36,31 @@ def require_go(env: Mapping[str, str]) -> Path:
     return go
 
 
-def setting(name: str, env: Mapping[str, str]) -> str:
-    """A Go setting from the environment, else from the file that `go env -w` writes."""
-    if env.get(name):
-        return env[name]
-    values = re.findall(rf"(?m)^{name}=(.*)$", saved_settings(env))
-    return values[-1].strip() if values else ""
-
-
-def saved_settings(env: Mapping[str, str]) -> str:
-    """The text of the file that `go env -w` writes."""
-    home = Path(env.get("HOME", ""))
-    config = {"win32": Path(env.get("APPDATA", "")), "darwin": home / "Library/Application Support"}
-    folder = config.get(sys.platform) or Path(env.get("XDG_CONFIG_HOME") or home / ".config")
+def go_settings(
+    names: Sequence[str], env: Mapping[str, str], budget: Budget | None = None
+) -> dict[str, str]:
+    """What `go env` says outside any module, where no go.mod or go.work has a say."""
+    done = run_go(["env", "-json", *names], Path(os.sep), env, budget)
     try:
-        return Path(env.get("GOENV") or folder / "go/env").read_text("utf-8", "replace")
-    except OSError:
-        return ""
+        settings: dict[str, str] = json.loads(done.stdout)
+    except ValueError:
+        raise refusal(done) from None
+    return settings
+
+
+def refusal(done: subprocess.CompletedProcess[str]) -> RelayError:
+    """For a go that could not say what its settings are."""
+    said = " ".join(done.stderr.split())[-500:] or f"it ended with status {done.returncode}"
+    return RelayError("workspace-unloadable", f"go does not work: {said}; `go env` must succeed")
 
 
 def go_env(env: Mapping[str, str]) -> dict[str, str]:
-    """The environment for `go` and for programs that run it."""
+    """The environment for `go` and for programs that run it.
+
+    Where go runs in the user's tree, give it `Toolchain.env`, which has the saved GOFLAGS too.
+    """
     result = dict(env)
-    flags = setting("GOFLAGS", env)
+    flags = env.get("GOFLAGS", "")
     if "-mod=mod" in flags:
         result["GOFLAGS"] = flags.replace("-mod=mod", "-mod=readonly")
     if env.get("GO_AI_NATIVE_GO") and (go := find_go(env)):
@@ -90,7 +93,12 @@ def run_go(
     args: Sequence[str], cwd: Path, env: Mapping[str, str], budget: Budget | None = None
 ) -> subprocess.CompletedProcess[str]:
     """Run `go ARGS`. Raises `workspace-unloadable` where there is no go."""
-    return run([str(require_go(env)), *args], cwd, env, budget)
+    go = require_go(env)
+    try:
+        return run([str(go), *args], cwd, env, budget)
+    except OSError as error:
+        detail = f"go cannot be run ({error.strerror}); {INSTALL_GO}"
+        raise RelayError("workspace-unloadable", detail) from None
 
 
 def check_version(version: str) -> None:

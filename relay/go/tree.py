@@ -1,64 +1,91 @@
 """The one workspace: the project's files as they are on disk now, alone or under overlays."""
 
 import contextlib
+import functools
 import os
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from relay.base.errors import RelayError
-from relay.base.model import Overlays
+from relay.base.limits import LARGEST_INPUT
+from relay.base.model import Overlays, Position
+from relay.go import embeds
 from relay.go.account import Account
-from relay.go.constraints import Target, is_ignored_name
-from relay.go.heads import Head, checksum, matches, read_head
-from relay.go.layout import Layout
-from relay.go.paths import BUILD_FILES, Paths, folder_of, is_module_file
+from relay.go.layout import Build, Layout
+from relay.go.paths import (
+    BUILD_FILES,
+    CGO_FILES,
+    Paths,
+    folder_of,
+    is_ignored_name,
+    is_module_file,
+)
+from relay.go.reader import Reader
+from relay.go.source import NOTHING, Header, Refusal, Source, digest_of
+from relay.go.state import State
+from relay.go.text import decode
 from relay.go.watcher import TICK_NS, Happened, Watcher
 
 _TEXTS_KEPT = 64
+# So much text is held at a time, and is read of a file that is over the limit.
+_BATCH = 1 << 18
 
 
 class Tree:
-    def __init__(
-        self, root: Path, env: Mapping[str, str], home: Target, *, use_events: bool = True
-    ) -> None:
-        self.paths = Paths(root)
-        self.home = home
-        self.env = env
+    """Files are read when something is first asked of them, so gopls can start before that.
+
+    A call that raises, because go or go_extract gave no answer, loses nothing: the next goes on.
+    """
+
+    def __init__(self, reader: Reader, *, use_events: bool = True) -> None:
+        self.reader, self.toolchain = reader, reader.toolchain
+        self.paths = Paths(self.toolchain.root)
+        self.env, self.home = self.toolchain.env, self.toolchain.home
+        self.is_read = False
+        # What the files that the last poll found changed said before, where that is known.
+        self.former: Mapping[str, Source | None] = {}
         self._texts: dict[str, str | None] = {}
-        # What the files that the last poll found changed held before, where that is known.
-        self.former: dict[str, str | None] = {}
-        # inode -> the time and the checksum of the last file that was seen there
-        self._inodes: dict[int, tuple[int, int | None]] = {}
+        self._sources: dict[str, Source] = {}
+        # What the next poll will report, and the files that the account lacks so far.
+        self._changes: dict[str, Happened] = {}
+        self._former: dict[str, Source | None] = {}
+        self._unread: set[str] = set()
+        # inode -> the time and the digest of the last file that was seen there
+        self._inodes: dict[int, tuple[int, bytes | None]] = {}
         self._watcher = Watcher(use_events=use_events)
-        self._watcher.cover([str(self.paths.root)], [])
-        self._read_all()
+        try:
+            self._watcher.cover([str(self.paths.root)], [])
+            self._read_layout()
+        except BaseException:
+            self.close()
+            raise
 
     def close(self) -> None:
         self._watcher.close()
 
     def poll(self) -> dict[str, Happened]:
         """Catch up with the disk, and say what changed."""
-        changes = {self.paths.name(p): what for p, what in sorted(self._watcher.poll().items())}
-        self.former = {file: None for file, what in changes.items() if what is Happened.CREATED}
-        self.former |= {file: self._sources.pop(file) for file in changes if file in self._sources}
-        for file in changes:
-            self._texts.pop(file, None)
+        for path, what in sorted(self._watcher.poll().items()):
+            self._note(self.paths.name(path), what)
+        if any(map(is_module_file, self._changes)):
+            self.toolchain.forget()
+            self._read_layout()
         if self._watcher.stirred or len(self._overlaid) > _TEXTS_KEPT:
             self._overlaid.clear()
-            changes |= dict.fromkeys(self._match_embeds(), Happened.DISGUISED)
-        changes |= dict.fromkeys(self._read(changes), Happened.DISGUISED)
-        if any(map(is_module_file, changes)):
-            self._read_all()
+            self._changes |= dict.fromkeys(self._match_embeds(), Happened.DISGUISED)
+        if self.is_read:
+            self._read_pending()
+        changes, self._changes = self._changes, {}
+        self.former, self._former = self._former, {}
         return changes
 
     def text(self, file: str, overlays: Overlays | None = None) -> str | None:
         """A file's normalised text; None if there is no such file."""
         if overlays and file in overlays:
             return overlays[file]
-        if file in self._sources:
-            return self._sources[file]
         if file in self._texts:
             text = self._texts.pop(file)
         else:
@@ -70,19 +97,31 @@ class Tree:
         self._texts[file] = text
         return text
 
+    def source(self, file: str, overlays: Overlays | None = None) -> Source | None:
+        """What a file says; None if there is no such file."""
+        if overlays and file in overlays:
+            return self._overlay(file, overlays[file])[0]
+        self._read_pending()
+        if file in self._sources:
+            return self._sources[file]
+        text = self.text(file)
+        return None if text is None else self.reader.source(file, text)
+
+    def state(self, build: Build, overlays: Overlays) -> State:
+        graph = self.account(overlays).graph(build)
+        return State(graph, lambda file: self.source(file, overlays) or NOTHING)
+
     def is_steady(self, files: Iterable[str] | None = None) -> bool:
         """Whether these files, or all, are as the last poll found them."""
         paths = None if files is None else (str(self.paths.absolute(file)) for file in files)
         return self._watcher.is_steady(paths)
 
     def account(self, overlays: Overlays) -> Account:
-        heads: dict[str, Head | None] = {}
-        for file, text in overlays.items():
-            if file not in self._overlaid or self._overlaid[file][0] != text:
-                self._overlaid[file] = text, self._head(file, text)
-            heads[file] = self._overlaid[file][1]
-        self._follow(heads.values())
-        account = self._account.revised(heads)
+        self._read_pending()
+        headers = {file: self._overlay(file, text)[1] for file, text in overlays.items()}
+        self._follow(headers.values())
+        self._read_pending()
+        account = self._account.revised(headers)
         if account is not self._account and account not in self._recent:
             self._recent.append(account)
         return next((same for same in self._recent if same == account), account)
@@ -119,65 +158,132 @@ class Tree:
             and (self._watcher.covers(folder) or os.path.realpath(folder) == folder)
         )
 
-    def _read_all(self) -> None:
+    def _note(self, file: str, what: Happened) -> None:
+        if what is not Happened.CHANGED or file not in self._changes:
+            self._changes[file] = what
+        if file in self._sources or what is Happened.CREATED:
+            self._former.setdefault(file, self._sources.pop(file, None))
+        self._texts.pop(file, None)
+        self._unread.add(file)
+
+    def _read_layout(self) -> None:
         found = (self.paths.name(path) for path in self._watcher.files if path.endswith("go.mod"))
         modules = [f for f in found if is_module_file(f) and "testdata" not in f.split("/")]
-        self.layout = layout = Layout(self.paths, self.env, modules)
+        layout, home = Layout(self.paths, self.toolchain, modules), self.toolchain.home
+        if home != self.home:
+            self._sources.clear()
+            self._changes["go.mod"] = Happened.DISGUISED  # gopls must take the new toolchain too
+        self.layout, self.home = layout, home
         folders = {f for build in layout.builds for f in build.modules + build.replacements}
         self._watcher.cover(
             sorted(str(self.paths.absolute(folder)) for folder in folders),
             [str(file) for file in layout.outer_files()],
         )
         self._account = Account(layout, {})
-        self._sources: dict[str, str] = {}
-        self._overlaid: dict[str, tuple[str | None, Head | None]] = {}
+        self._overlaid: dict[str, tuple[str | None, Source | None, Header | None]] = {}
         self._recent: deque[Account] = deque(maxlen=4)
         self._imported: set[str] = set()
         self._embedding: set[str] = set()
-        self._read(list(map(self.paths.name, self._watcher.files)))
+        self._unread.update(map(self.paths.name, self._watcher.files))
 
-    def _read(self, files: Iterable[str]) -> list[str]:
-        """Enter files in the account. Returns those that gopls would take for ones it has read:
-        it knows a file by inode and time alone, once that time is past."""
-        heads, disguised = {}, []
-        for file in (file for file in files if file.endswith(BUILD_FILES)):
-            status, text = self._watcher.files.get(str(self.paths.absolute(file))), None
-            if status and "/vendor/" not in f"/{folder_of(file)}/":
-                with contextlib.suppress(RelayError):  # nobody asked, so it is no query's fault
-                    text = self.paths.read(file)
-            heads[file] = self._head(file, text)
-            if text is not None and file.endswith(".go"):
-                self._sources[file] = text
-            if status:
-                now = status.modified, None if text is None else checksum(text)
-                then, self._inodes[status.inode] = self._inodes.get(status.inode), now
-                same = then is not None and then[0] == now[0] < time.time_ns() - TICK_NS
-                disguised += [file] if same and (text is None or then != now) else []
-        self._account = self._account.revised(heads)
-        self._embedding |= {file for file, head in heads.items() if head and head.embeds}
-        self._follow(heads.values())
-        return disguised
+    def _overlay(self, file: str, text: str | None) -> tuple[Source | None, Header | None]:
+        if file not in self._overlaid or self._overlaid[file][0] != text:
+            source = self._sources.get(file)
+            if text is None:
+                source = None
+            elif source is None or source.digest != digest_of(text):
+                source = self.reader.source(file, text)
+            self._overlaid[file] = text, source, self._header(file, source)
+        return self._overlaid[file][1:]
 
-    def _head(self, file: str, text: str | None) -> Head | None:
-        if text is None or not file.endswith((".go", ".c", ".h")):
+    def _read_pending(self) -> None:
+        """Enter in the account the files that it lacks, and those that their imports lead to."""
+        while self._unread:
+            files = sorted(file for file in self._unread if file.endswith(BUILD_FILES))
+            for texts in self._batches(file for file in files if file not in self._sources):
+                self._sources |= self.reader.sources(texts)
+            headers = {file: self._header(file, self._sources.get(file)) for file in files}
+            self._changes |= dict.fromkeys(filter(self._is_disguised, files), Happened.DISGUISED)
+            self._account = self._account.revised(headers)
+            self._embedding |= {file for file, found in headers.items() if found and found.embeds}
+            self._unread.clear()
+            self._follow(headers.values())
+        self.is_read = True
+
+    def _batches(self, files: Iterable[str]) -> Iterator[dict[str, str]]:
+        """The texts of those that exist and are not vendored."""
+        texts, size = dict[str, str](), 0
+        for file in files:
+            is_there = str(self.paths.absolute(file)) in self._watcher.files
+            if not is_there or "/vendor/" in f"/{folder_of(file)}/":
+                continue
+            try:
+                text = self.paths.read(file)
+            except RelayError as error:  # nobody asked, so it is no query's fault
+                self._sources[file] = self._in_part(file, error.detail)
+                continue
+            if text is not None:
+                texts[file], size = text, size + len(text)
+            if size >= _BATCH:
+                yield texts
+                texts, size = {}, 0
+        yield texts
+
+    def _in_part(self, file: str, why: str) -> Source:
+        """For a file that is too large or cannot be read: what its start says, if anything."""
+        start, status = b"", self._watcher.files[str(self.paths.absolute(file))]
+        with contextlib.suppress(OSError), self.paths.absolute(file).open("rb") as stream:
+            start = stream.read(_BATCH)
+        source = self.reader.source(file, decode(start))
+        is_unreadable = status.size <= LARGEST_INPUT
+        return replace(
+            source,
+            digest=digest_of(repr(status)),
+            header=source.header._replace(extends_package=file.endswith("_test.go")),
+            refusals=(Refusal(Position(1, 0), "Unreadable", why),) if is_unreadable else (),
+            is_whole=False,
+        )
+
+    def _is_disguised(self, file: str) -> bool:
+        """Whether gopls would take the file for one that it has read: it knows a file by inode and
+        time alone, once that time is past."""
+        if (status := self._watcher.files.get(str(self.paths.absolute(file)))) is None:
+            return False
+        digest = self._sources[file].digest if file in self._sources else None
+        then = self._inodes.get(status.inode)
+        self._inodes[status.inode] = status.modified, digest
+        if then is None or then[0] != status.modified or time.time_ns() - then[0] <= TICK_NS:
+            return False
+        return then[1] != digest or (digest is None and file in self._changes)
+
+    def _header(self, file: str, source: Source | None) -> Header | None:
+        if source and file.endswith(CGO_FILES):
+            return Header(native=source.digest.hex())
+        if source is None or not file.endswith(".go"):
             return None
-        return read_head(self.paths.absolute(file), text, self.home, listed=self.is_listed(file))
+        header = _listed(source.header) if self.is_listed(file) else source.header
+        return embeds.matched(header, self.paths.absolute(file).parent) if header.embeds else header
 
-    def _follow(self, heads: Iterable[Head | None]) -> None:
+    def _follow(self, headers: Iterable[Header | None]) -> None:
         """Watch the folders that these files import, since go follows a link to one."""
-        paths = set[str]().union(*(head.imports for head in heads if head)) - self._imported
+        paths = set[str]().union(*(each.imports for each in headers if each)) - self._imported
         self._imported |= paths
         folders = {self.layout.folder_for(p, build) for p in paths for build in self.layout.builds}
-        if found := self._watcher.follow([str(self.paths.absolute(f)) for f in folders if f]):
-            self._read(map(self.paths.name, found))
+        found = self._watcher.follow([str(self.paths.absolute(f)) for f in folders if f])
+        self._unread.update(map(self.paths.name, found))
 
     def _match_embeds(self) -> Iterator[str]:
         """Yields the changed files that gopls knows only as imports: no reload tells it of them."""
         replaced = {folder for build in self.layout.builds for folder in build.replacements}
         for file in self._embedding:
-            if head := self._account.head(file):
-                folder = self.paths.absolute(file).parent
-                found = frozenset((p, matches(folder, p)) for p, _ in head.embeds)
-                self._account = self._account.revised({file: head._replace(embeds=found)})
-                imported = not head.listed or self.layout.module_of(file) in replaced
-                yield from [file] if imported and found != head.embeds else ()
+            if old := self._account.header(file):
+                new = embeds.matched(old, self.paths.absolute(file).parent)
+                self._account = self._account.revised({file: new})
+                if new != old and (not old.listed or self.layout.module_of(file) in replaced):
+                    yield file
+
+
+@functools.lru_cache(maxsize=4096)
+def _listed(header: Header) -> Header:
+    """Cached, so that equal headers stay one object."""
+    return header._replace(listed=True)

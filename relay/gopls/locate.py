@@ -31,7 +31,6 @@ def _search_path(env: Mapping[str, str]) -> Iterator[str]:
     yield env.get("PATH", "")
     yield env.get("GOBIN", "")
     if tool.find_go(env):
-        answer = tool.run_go(["env", "GOBIN", "GOPATH"], Path.home(), env).stdout
-        gobin, _, gopath = answer.partition("\n")
-        yield gobin.strip()
-        yield from (str(Path(entry, "bin")) for entry in gopath.strip().split(os.pathsep) if entry)
+        settings = tool.go_settings(["GOBIN", "GOPATH"], env)
+        yield settings["GOBIN"]
+        yield from (str(Path(top, "bin")) for top in settings["GOPATH"].split(os.pathsep) if top)

@@ -68,7 +68,7 @@ class Session:
         self._pass_is_due = False
         self._progress: dict[object, str] = {}
         self._loaded = Call("loading the workspace")
-        self._is_greeted = self.is_loaded = False
+        self.is_greeted = self.is_loaded = False
         # What changed on disk while it was loading.
         self._untold: list[Mapping[str, Happened]] = []
         self.load_error = ""
@@ -95,10 +95,7 @@ class Session:
         return self._connection.broken is None
 
     def load(self, budget: Budget) -> None:
-        """Finish the handshake, and wait until gopls has read the workspace. After a timeout it can
-        be called again."""
-        if not self._is_greeted:
-            self._greet(budget)
+        """Wait until gopls has read the workspace. After a timeout it can be called again."""
         outcome = self._connection.wait(self._loaded, budget)
         if outcome.startswith("Error"):
             fix = INSTALL_GO if "go command required" in outcome else "`go list` says more"
@@ -107,7 +104,8 @@ class Session:
         for changes in self._untold:
             self.disk_changed(changes)
 
-    def _greet(self, budget: Budget) -> None:
+    def greet(self, budget: Budget) -> None:
+        """Finish the handshake. gopls then begins to load the workspace."""
         try:
             self.server = handshake.Server.read(self._connection.wait(self._hello, budget) or {})
         except RefusedError as error:
@@ -118,7 +116,7 @@ class Session:
             )
         self.pulls = self.server.pulls and not self._settings.push_only
         self._connection.notify("initialized", {})
-        self._is_greeted = True
+        self.is_greeted = True
 
     def drain(self, budget: Budget) -> None:
         self._connection.drain(budget)

@@ -1,11 +1,9 @@
 """Keeps one gopls running: starts it, and replaces it when it dies or hangs."""
 
 import contextlib
-import re
 import threading
 import time
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import TypeVar
 
 from relay.base.budget import Budget, Cancel
@@ -13,7 +11,6 @@ from relay.base.children import scratch
 from relay.base.errors import BusyError, RelayError
 from relay.base.logs import log
 from relay.base.settings import Settings
-from relay.go import tool
 from relay.go.paths import base_name
 from relay.go.shadow import shadow_work_file
 from relay.go.tree import Tree
@@ -41,7 +38,7 @@ def backoff(crashes: int) -> float:
 
 
 class Supervisor:
-    """`started` hears of each new gopls before it has loaded anything."""
+    """`started` hears of each new gopls while that loads the workspace."""
 
     def __init__(
         self,
@@ -74,13 +71,12 @@ class Supervisor:
         if self._session is None:
             gopls = find_gopls(self._env)
             log.debug("starting %s", gopls)
-            _check_go(self._tree.paths.root, self._env)
             env, go_settings = self._environment(), {}
-            is_large = len(self._tree.layout.requirements()) >= _MANY_MODULES
+            layout = self._tree.layout
+            is_large = len(layout.requirements(layout.builds)) >= _MANY_MODULES
             if is_large and not (env.get("GOGC") or env.get("GOMEMLIMIT")):
                 env, go_settings = {**env, "GOGC": _FRUGAL}, {"GOGC": _QUICK}
             self._session = Session(gopls, self._tree.paths, env, self._settings, go_settings)
-            self._started(self._session)
         return self._session
 
     def run(self, work: Callable[[Session], T], cancel: Cancel) -> T:
@@ -107,7 +103,7 @@ class Supervisor:
 
     def _environment(self) -> Mapping[str, str]:
         folder = self._scratch.enter_context(scratch())
-        flags = f"{tool.setting('GOFLAGS', self._env)} {_NO_TIDY}".lstrip()
+        flags = f"{self._env.get('GOFLAGS', '')} {_NO_TIDY}".lstrip()
         env = {**self._env, "TMPDIR": str(folder), "GOFLAGS": flags}
         works = {build.work_file for build in self._tree.layout.builds if build.work_file}
         if len(works) != 1:  # GOWORK can name only one
@@ -123,6 +119,9 @@ class Supervisor:
             session = self._spawn()
             if not self._loaded:
                 # Loading is not one caller's to cancel: the next would have to begin again.
+                if not session.is_greeted:
+                    session.greet(self._settings.budget("ready"))
+                    self._announce(session)
                 session.load(self._settings.budget("ready"))
                 log.debug("gopls %s has loaded the workspace", session.server.version)
             elif self._busy_since is not None:
@@ -134,6 +133,13 @@ class Supervisor:
         self._crashes = self._timeouts = 0
         self._busy_since = None
         return result
+
+    def _announce(self, session: Session) -> None:
+        try:
+            self._started(session)
+        except BaseException:
+            self._drop(None)  # nobody would follow what it loads
+            raise
 
     def _recover(self, error: RelayError) -> None:
         log.debug("%s", error)
@@ -177,19 +183,3 @@ def _needs_restart(file: str, what: Happened) -> bool:
     """gopls reads a copy of go.work, made at its start, and goes on with the modules it found."""
     regrouped = base_name(file) == "go.mod" and what is not Happened.CHANGED
     return regrouped or what is Happened.DISGUISED or file.endswith(_WORK_FILES)
-
-
-def _check_go(root: Path, env: Mapping[str, str]) -> None:
-    """Refuse a go that is too old. With none at all, gopls complains; a replay needs none."""
-    go = tool.require_go(env) if env.get("GO_AI_NATIVE_GO") else tool.find_go(env)
-    if go is None:
-        return
-    try:
-        # An installation names its version in a file, which spares a process.
-        installed = (go.resolve().parents[1] / "VERSION").read_text("utf-8", "replace")
-        if re.match(r"go\d", installed):
-            tool.check_version(installed)
-            return
-    except (OSError, IndexError, RelayError):
-        pass  # a wrapper, or an old go that may hand over to the module's toolchain
-    tool.check_version(tool.run_go(["env", "GOVERSION"], root, env).stdout)

@@ -7,11 +7,9 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from relay.base.model import Candidate, Diagnostic, Entry, Position
-from relay.go.declarations import PREDECLARED
-from relay.go.outline import COMMENT, LITERAL
+from relay.go.source import PREDECLARED
 from relay.go.text import line_at
 from relay.names import symbols
-from relay.names.imports import imports_in, members_used
 from relay.names.nearness import NEAR, nearness
 from relay.names.origins import Origins
 from relay.names.packages import Packages
@@ -24,7 +22,6 @@ _LONGEST_CALL = 4000
 _ELSEWHERE = 0.78
 _TYPES = (symbols.TYPE, symbols.STRUCT, symbols.INTERFACE)
 _CALLED = (symbols.FUNC, symbols.METHOD)
-_PIECE = re.compile(rf"{COMMENT}|{LITERAL}|\.\.\.|\w+|\S", re.DOTALL)
 
 Scored = tuple[float, Candidate]
 
@@ -42,6 +39,7 @@ class Finder:
     ) -> None:
         self._packages, self._origins, self._file = packages, origins, file
         self._text, self._own = packages.text(file), packages.around(file)
+        self._source = packages.source(file)
         self.visible = functools.cache(visible)
         # A variable or an import that nothing uses is often what was meant.
         idle = (e.message for e in errors if e.file == file and "not used" in e.message)
@@ -50,7 +48,7 @@ class Finder:
 
     def candidates(self, slip: Slip) -> list[Candidate]:
         if symbols.is_exported(slip.member):
-            members = filter(symbols.is_exported, members_used(self._text, slip.word))
+            members = self._source.members_used(slip.word)
             meant = self._origins.called(slip.word, {slip.member, *members})
             if meant:
                 return [Candidate(f"{slip.word}.{slip.member}", "", p.path) for p in meant[:MOST]]
@@ -83,7 +81,7 @@ class Finder:
         if (slip.owner or slip.member) and (own := self._own.find(name)):
             entry = own.symbol.entry
             yield _ELSEWHERE + self._fit(slip, entry), Candidate(name, entry.type_text)
-        imported = {spec.path: spec.alias for spec in imports_in(self._text)}
+        imported = {spec.path: spec.alias for spec in self._source.imports}
         having = self._origins.having(name)
         # Many packages have a New, so that one does is no sign that it was meant.
         start = _ELSEWHERE - 0.025 * math.log2(len(having) or 1)
@@ -91,8 +89,8 @@ class Finder:
         for rank, package in enumerate(having[:_MOST_PACKAGES]):
             qualifier = imported.get(package.path) or self._origins.name_for(package)
             is_new = package.path not in imported
-            if is_new and packages.imported_as(qualifier, self._text):
-                is_only_use = qualifier == written and len(members_used(self._text, written)) == 1
+            if is_new and packages.imported_as(qualifier, self._source):
+                is_only_use = qualifier == written and len(self._source.members_used(written)) == 1
                 if not is_only_use:
                     qualifier = re.sub(r"\W", "", "".join(package.path.split("/")[-2:]))
             signs = (
@@ -121,8 +119,8 @@ class Finder:
         if after.startswith("("):
             if not is_function:
                 return score - (0.1 if entry.kind in _TYPES else 0.2)
-            below = "".join(self._text.split("\n", slip.at.line)[slip.at.line :])
-            given = _parts(f"{after}\n{below[:_LONGEST_CALL]}")
+            *_, own, below = f"{self._blanked}\n".split("\n", slip.at.line)
+            given = _parts(f"{own[len(line) - len(after) :]}\n{below[:_LONGEST_CALL]}")
             wanted = _parts("".join(entry.type_text.partition("(")[1:]))
             return score - 0.2 * (not _suits(given, wanted))
         if after.startswith("{"):
@@ -135,29 +133,34 @@ class Finder:
         return score - {symbols.METHOD: 0.15, symbols.FUNC: 0.08}.get(entry.kind, 0.0)
 
     def _mentions(self, code: str) -> int:
-        return sum(text.count(code) for text in self._own.texts.values())
+        return sum(source.mentions(code) for source in self._own.sources.values())
+
+    @functools.cached_property
+    def _blanked(self) -> str:
+        return self._packages.tree.reader.blanked(self._text)
 
     @functools.cached_property
     def _words(self) -> Counter[str]:
         return Counter(re.findall(r"\w+", self._text))
 
 
-def _parts(code: str) -> list[list[str]] | None:
-    """What commas separate in the brackets that the code starts with. None if they do not close."""
-    parts: list[list[str]] = [[]]
-    depth = 0
-    for piece in (found[0] for found in _PIECE.finditer(code)):
-        depth += (piece in ("(", "[", "{")) - (piece in (")", "]", "}"))
+def _parts(code: str) -> list[str] | None:
+    """What commas separate in the brackets that the code starts with. None if they do not close.
+
+    The code has no comments, and no brackets or commas in its literals.
+    """
+    parts, start, depth = [], 1, 0
+    for at, letter in enumerate(code):
+        depth += (letter in "([{") - (letter in ")]}")
+        if depth == 0 or (depth == 1 and letter == ","):
+            parts.append(code[start:at].strip())
+            start = at + 1
         if depth == 0:
-            return [part for part in [parts[0][1:], *parts[1:]] if part]
-        if depth == 1 and piece == ",":
-            parts.append([])
-        elif not piece.startswith(("//", "/*")):
-            parts[-1].append(piece)
+            return [part for part in parts if part]
     return None
 
 
-def _suits(given: list[list[str]] | None, wanted: list[list[str]] | None) -> bool:
+def _suits(given: list[str] | None, wanted: list[str] | None) -> bool:
     if given is None or wanted is None or len(given) == len(wanted):
         return True
     if wanted and "..." in wanted[-1]:

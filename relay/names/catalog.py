@@ -7,13 +7,9 @@ from collections.abc import Callable, Iterator, Mapping
 from importlib import resources
 from pathlib import Path
 
-from relay.base.budget import Cancel
 from relay.base.errors import RelayError
-from relay.base.settings import Settings
-from relay.go import modfile, tool
-from relay.go.constraints import constraint, is_ignored_name, satisfied
+from relay.go import tool
 from relay.go.layout import Build
-from relay.go.outline import head, package_of
 from relay.go.text import decode
 from relay.go.tree import Tree
 
@@ -42,15 +38,14 @@ class Dependencies:
 
     def __init__(self, tree: Tree, build: Build) -> None:
         self._tree, self._build = tree, build
-        texts = (tree.text(f"{module}/go.mod".removeprefix("./")) for module in build.modules)
-        self.required = sorted({p for text in texts for p in modfile.named(text or "", "require")})
+        self.required = sorted(tree.layout.requirements([build]))
         self._folders: dict[str, Path] = {}
         self._paths: dict[Path, list[str]] = {}
 
     @property
     def vendor(self) -> Path | None:
         folder = self._tree.paths.absolute(self._build.folder) / "vendor"
-        is_off = "-mod=" in tool.setting("GOFLAGS", self._tree.env).replace("-mod=vendor", "")
+        is_off = "-mod=" in self._tree.env.get("GOFLAGS", "").replace("-mod=vendor", "")
         return folder if not is_off and (folder / "modules.txt").is_file() else None
 
     def module_of(self, path: str) -> str:
@@ -61,7 +56,8 @@ class Dependencies:
     def folder_of(self, path: str) -> Path | None:
         """None where its module is not on this machine."""
         if not (module := self.module_of(path)):
-            return self._goroot / "src" / path if path in standard() and self._goroot else None
+            source = self._tree.toolchain.installation.goroot / "src"
+            return source / path if path in standard() and source.is_dir() else None
         top = self._top(module)
         return top and top / path[len(module) + 1 :]
 
@@ -79,14 +75,12 @@ class Dependencies:
             self._folders = {}
 
     def texts(self, folder: Path) -> dict[str, str]:
-        """The files of a package that this machine's build uses."""
+        """The Go files of a folder, tests aside."""
         found: dict[str, str] = {}
         for file in sorted(folder.glob("*.go")):
-            if not (file.name.endswith("_test.go") or is_ignored_name(file.name)):
+            if not file.name.endswith("_test.go"):
                 with contextlib.suppress(OSError):
-                    text = decode(file.read_bytes())
-                    is_built = satisfied(constraint(file.name, head(text)), self._tree.home)
-                    found |= {file.as_posix(): text} if is_built and package_of(text) else {}
+                    found[file.as_posix()] = decode(file.read_bytes())
         return found
 
     def _top(self, module: str) -> Path | None:
@@ -102,14 +96,10 @@ class Dependencies:
             self._folders = {path: Path(known.get(path) or os.devnull) for path in remote}
         return self._folders[module] if self._folders[module].is_dir() else None
 
-    @functools.cached_property
-    def _goroot(self) -> Path | None:
-        return next(map(Path, self._go("env", "GOROOT")), None)
-
     def _go(self, *args: str) -> list[str]:
         env, folder = self._tree.env, self._tree.paths.absolute(self._build.folder)
         try:
-            budget = Settings.read(env).budget("settle", Cancel())
+            budget = self._tree.toolchain.settings.budget("settle")
             return tool.run_go(args, folder, {**env, "GOPROXY": "off"}, budget).stdout.splitlines()
         except RelayError:
             return []

@@ -15,6 +15,7 @@ from relay.names.mend import Mender
 from relay.names.nearness import nearest
 from relay.names.origins import Origins
 from relay.names.packages import Packages
+from relay.names.symbols import Tables
 from relay.oracle.advisor import Advisor, Probe
 
 _WORD_AT_END = re.compile(r"(?:(?<![\w.])(\w+)\.)?(\w*)$")
@@ -24,6 +25,7 @@ class Guide(Advisor):
     def __init__(self, tree: Tree, env: Mapping[str, str]) -> None:
         super().__init__(tree, env)
         self._dependencies = dependencies_of(tree)
+        self._tables = Tables(tree.reader)
 
     def mend(
         self, change: Change, errors: Sequence[Diagnostic], probe: Probe
@@ -47,11 +49,11 @@ class Guide(Advisor):
     def unimported(self, change: Change, position: Position) -> Sequence[Entry]:
         before = line_at(change.text, position.line)[: position.character]
         written, packages = _WORD_AT_END.search(before), self._packages(change.after)(change.file)
-        if not (written and written[1] and packages) or packages.imported_as(
-            written[1], change.text
-        ):
+        if not (written and written[1] and packages):
             return []
-        origins = Origins(packages, change.file, change.before.get(change.file) or "", ())
+        if packages.imported_as(written[1], packages.source(change.file)):
+            return []
+        origins = Origins(packages, change, change.file, ())
         for package in origins.called(written[1], ())[:1]:
             names = sorted(standard().get(package.path, ()))
             entries = lookup.api(package) or [Entry(name, 1, "") for name in names]
@@ -81,7 +83,7 @@ class Guide(Advisor):
         """For each file, those of its build."""
         tree, layout = self.tree, self.tree.layout
         of = functools.cache(
-            lambda build: Packages(tree, overlays, build, self._dependencies(build))
+            lambda build: Packages(tree, overlays, build, self._dependencies(build), self._tables)
         )
 
         def around(file: str) -> Packages | None:

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from relay.base.errors import RelayError
 from relay.base.model import Entry, Hover
-from relay.go.outline import head
 from relay.names import symbols
 from relay.names.catalog import standard
 from relay.names.imports import usual_name
@@ -69,15 +68,15 @@ class Lookup:
                 own = sorted(packages.own, key=lambda package: -packages.uses[package.path])
                 yield [(package, parts) for package in own]
                 yield [(package, ["", *parts]) for package in own if len(parts) == 1]
-                tests = (f for f in packages.account.heads() if f.endswith("_test.go"))
-                texts = {f: text for f in sorted(tests) if parts[-1] in (text := packages.text(f))}
-                yield [(packages.around(file, only=True), parts) for file in texts]
+                tests = (f for f in packages.account.headers() if f.endswith("_test.go"))
+                files = [f for f in sorted(tests) if packages.source(f).mentions(parts[-1])]
+                yield [(packages.around(file, only=True), parts) for file in files]
                 paths = [path for path, names in standard().items() if parts[0] in names]
                 yield [(packages.at(path), parts) for path in self._by_use(paths)]
 
     def _called(self, written: str, *, wide: bool) -> list[Package]:
         packages = self._packages
-        if self._file and (imported := packages.imported_as(written, packages.text(self._file))):
+        if self._file and (imported := packages.imported_as(written, packages.source(self._file))):
             return [imported]
         own = {package.path: package for package in packages.own}
         known = packages.outside.paths() if wide else {*own, *packages.uses, *standard()}
@@ -94,7 +93,7 @@ class Lookup:
     def _inside(self, package: Package, names: Sequence[str]) -> Sequence[Meaning]:
         if package.is_standard and names and not package.exports(names[0]):
             return []
-        if not package.texts:
+        if not package.sources:
             self._absent.append(package)
             return []
         if not names:
@@ -111,7 +110,7 @@ class Lookup:
         packages = self._packages
         written = re.match(r"(?:= &?)?\*?([\w.]+)(?:\{|$)", of.symbol.type_text)
         if of.symbol.kind in ("var", "const", "field") and written:
-            of = packages.resolve(written[1], of.package, of.text) or of
+            of = packages.resolve(written[1], of.package, of.source) or of
         found = packages.members(of) if of.symbol.kind == "type" else []
         return [
             member
@@ -143,11 +142,7 @@ class Lookup:
         )
 
     def _package(self, package: Package) -> Hover:
-        def doc(text: str) -> str:
-            clause = re.search(r"(?m)^package\s+\w+\s*(//.*|/\*.*)?$", head(text))
-            return symbols.comment_above(text, clause.start()) if clause else ""
-
-        docs = {file: doc(text) for file, text in package.texts.items()}
+        docs = {file: package.table(file).doc for file in package.sources}
         file = min(docs, key=lambda f: (not docs[f].startswith("Package"), not docs[f], f))
         names = " ".join(entry.name for entry in api(package))
         display = f'package {package.name} // import "{package.path}"\n\n{names}'
@@ -155,7 +150,7 @@ class Lookup:
 
     def _declaration(self, found: Found) -> Hover:
         text, symbol = found.text, found.symbol
-        start, end, _ = symbol.span
+        start, end = symbol.start, symbol.end
         indent = re.sub(r"\S.*", "", text[text.rfind("\n", 0, start) + 1 : start])
         source = textwrap.dedent(indent + text[start:end]).strip()
         if symbol.kind in ("var", "const"):
@@ -171,12 +166,10 @@ class Lookup:
             )
         members = self._members(found) if symbol.kind == "type" else []
         inner = range(start, end)
-        apart = (
-            m.symbol for m in members if m.file != found.file or m.symbol.span.start not in inner
-        )
+        apart = (m.symbol for m in members if m.file != found.file or m.symbol.start not in inner)
         further = [symbols.in_brief(member.name, member.type_text) for member in apart]
         display = "\n\n".join(filter(None, [source, "\n".join(further)]))
-        return Hover(display, symbols.comment_above(text, start), found.file, found.line)
+        return Hover(display, symbol.doc, found.file, found.line)
 
 
 def api(package: Package) -> list[Entry]:
@@ -187,7 +180,8 @@ def api(package: Package) -> list[Entry]:
 
 
 def _top_level(package: Package) -> set[str]:
-    return {found.symbol.name for found in package.declared() if not found.symbol.owner}
+    declared = (d for source in package.sources.values() for d in source.details.declarations)
+    return {name for d in declared if not d.receiver for name in d.names} - {"_"}
 
 
 def _full_name(meant: Meaning) -> str:

@@ -5,8 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from relay.base.model import Candidate, Change, Diagnostic, Position
-from relay.go.outline import package_of
+from relay.base.model import Candidate, Change, Diagnostic, Overlays, Position
 from relay.go.paths import folder_of
 from relay.go.text import line_at
 from relay.names import ways_out
@@ -15,7 +14,7 @@ from relay.names.imports import usual_name
 from relay.names.origins import Origins
 from relay.names.packages import Packages
 from relay.names.slips import Slip, repaired, slip_of
-from relay.names.symbols import Symbol, in_brief, symbols_of
+from relay.names.symbols import Symbol, in_brief
 from relay.oracle.advisor import Probe
 
 # Each of these costs a question to gopls.
@@ -60,7 +59,7 @@ class Mender:
                 continue
             text = packages.text(error.file)
             fix = ways_out.regenerate(error.file, packages) or methods.get(error, "")
-            if not fix and (path := ways_out.refused_path(error, text)):
+            if not fix and (path := ways_out.refused_path(error, packages)):
                 fix, paths = ways_out.for_import(path, error.file, packages)
                 start = line_at(text, error.start.line).find(path, error.start.character)
                 if paths and start >= 0:
@@ -97,7 +96,7 @@ class Mender:
     def _finder(self, file: str, errors: Sequence[Diagnostic]) -> Finder:
         packages, change = self._packages(file), self._change
         assert packages
-        origins = Origins(packages, file, change.before.get(file) or "", self._banned(file))
+        origins = Origins(packages, change, file, self._banned(file))
         return Finder(
             packages, origins, file, errors, lambda at: self._probe.names(change, file, at)
         )
@@ -105,15 +104,19 @@ class Mender:
     def _renamed(self, slip: Slip) -> list[Candidate]:
         """Where the change took the name away: what it declared of the same kind."""
         change, prefix = self._change, f"{slip.owner}." if slip.kind == "exported" else ""
-        old, new = (
-            {
-                (folder_of(file), package_of(text), symbol.owner, symbol.name): symbol
-                for file in change.edited
-                if file.endswith(".go") and (text := side[file])
-                for symbol in symbols_of(text)
-            }
-            for side in (change.before, change.after)
-        )
+        packages = self._packages(slip.error.file)
+        assert packages
+
+        def declared(side: Overlays) -> dict[tuple[str, str, str, str], Symbol]:
+            found = {}
+            for file in change.edited:
+                if file.endswith(".go") and (text := side[file]):
+                    package = packages.tree.reader.source(file, text).header.package
+                    for symbol in packages.tables.of_text(file, text).symbols:
+                        found[folder_of(file), package, symbol.owner, symbol.name] = symbol
+            return found
+
+        old, new = declared(change.before), declared(change.after)
 
         def is_like(one: Symbol, other: Symbol) -> bool:
             return (one.kind, one.type_text) == (other.kind, other.type_text)
@@ -159,7 +162,8 @@ class Mender:
             packages = self._packages(file)
             assert packages
             before[file] = text = packages.text(file)
-            after[file], gone = repaired(text, [(s, c.untried[0]) for c in own for s in c.slips])
+            repairs = [(slip, cause.untried[0]) for cause in own for slip in cause.slips]
+            after[file], gone = repaired(file, text, repairs, packages.tree.reader)
             dropped |= {cause: gone if cause.slips[0].kind == "exported" else [] for cause in own}
         named = tuple(dict.fromkeys([*self._change.named, *after]))
         return Change(named[0], before, before | after, named), dropped
@@ -169,11 +173,11 @@ def _not_vendored(slip: Slip, packages: Packages) -> str:
     """The name is in the module's own folder, and not yet in the copy under vendor."""
     if slip.kind != "exported" or not packages.outside.vendor:
         return ""
-    package = packages.imported_as(slip.owner, packages.text(slip.error.file))
+    package = packages.imported_as(slip.owner, packages.source(slip.error.file))
     folder = package and packages.tree.layout.folder_for(package.path, packages.graph.build)
-    files = packages.account.heads([folder]) if package and folder and not package.folder else {}
-    names = (s.name for file in files for s in symbols_of(packages.text(file)) if not s.owner)
-    return "the vendored copy lacks it: run `go mod vendor`" if slip.word in names else ""
+    files = packages.account.headers([folder]) if package and folder and not package.folder else {}
+    is_there = any(packages.source(file).declares(slip.word) for file in files)
+    return "the vendored copy lacks it: run `go mod vendor`" if is_there else ""
 
 
 def _what_it_has(owner: str, names: Sequence[str]) -> str:

@@ -4,9 +4,11 @@ import functools
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 
+from relay.base.model import Change
 from relay.go.paths import folder_of
+from relay.go.source import NOTHING
 from relay.names.catalog import standard
-from relay.names.imports import imports_in, usual_name
+from relay.names.imports import usual_name
 from relay.names.nearness import words_of
 from relay.names.packages import Package, Packages
 
@@ -14,20 +16,22 @@ _MOST_READ = 12
 
 
 class Origins:
-    """For one file. `earlier` is its text before the change."""
+    """For one file of a change."""
 
-    def __init__(self, packages: Packages, file: str, earlier: str, banned: Collection[str]):
-        self._packages, self._file, self._earlier, self._banned = packages, file, earlier, banned
+    def __init__(self, packages: Packages, change: Change, file: str, banned: Collection[str]):
+        self._packages, self._file, self._banned = packages, file, banned
+        earlier = packages.tree.source(file, change.before) if file in change.before else None
+        self._earlier = earlier or NOTHING
 
     @functools.cached_property
     def beside(self) -> Counter[str]:
         """How many files of its folder import each path."""
-        heads = self._packages.account.heads([folder_of(self._file)]).values()
-        return Counter(path for head in heads for path in head.imports)
+        headers = self._packages.account.headers([folder_of(self._file)]).values()
+        return Counter(path for header in headers for path in header.imports)
 
     def called(self, qualifier: str, members: Collection[str]) -> list[Package]:
         """Those that have all the members and may go by that name, the likeliest first."""
-        taken = {spec.path for spec in imports_in(self._packages.text(self._file))}
+        taken = {spec.path for spec in self._packages.source(self._file).imports}
         for paths in self._circles(qualifier):
             allowed = self._allowed(path for path in dict.fromkeys(paths) if path not in taken)
             if found := [p for p in allowed[:_MOST_READ] if all(map(p.exports, members))]:
@@ -43,9 +47,9 @@ class Origins:
     def name_for(self, package: Package) -> str:
         """What the files of its folder call it."""
         packages = self._packages
-        heads = packages.account.heads([folder_of(self._file)]).items()
-        texts = (packages.text(file) for file, head in heads if package.path in head.imports)
-        aliases = (s.alias for text in texts for s in imports_in(text) if s.path == package.path)
+        headers = packages.account.headers([folder_of(self._file)]).items()
+        specs = (spec for file, _ in headers for spec in packages.source(file).imports)
+        aliases = (spec.alias for spec in specs if spec.path == package.path)
         return next((alias for alias in aliases if alias not in "_."), package.name)
 
     def _circles(self, qualifier: str) -> Iterator[list[str]]:
@@ -60,17 +64,17 @@ class Origins:
 
     def _votes(self, qualifier: str) -> Counter[str]:
         """What the name means in the project's files. The nearer a file, the more it counts."""
-        packages, votes = self._packages, Counter[str]()
-        texts = [(self._earlier, 1 << 20)] + [
-            (packages.text(file), 1 << 10 if folder_of(file) == folder_of(self._file) else 1)
-            for file in packages.account.heads()
-        ]
-        for text, weight in texts:
-            for spec in imports_in(text) if qualifier in text else ():
-                package = packages.at(spec.path)
-                name = package.name if package.folder else usual_name(spec.path)
-                if qualifier in ([spec.alias] if spec.alias else [name, spec.path.split("/")[-1]]):
-                    votes[spec.path] += weight
+        packages, weights = self._packages, Counter(dict.fromkeys(self._earlier.imports, 1 << 20))
+        for file in packages.account.headers():
+            weight = 1 << 10 if folder_of(file) == folder_of(self._file) else 1
+            for spec in packages.source(file).imports:
+                weights[spec] += weight
+        votes = Counter[str]()
+        for spec, weight in weights.items():
+            package = packages.at(spec.path)
+            name = package.name if package.folder else usual_name(spec.path)
+            if qualifier in ([spec.alias] if spec.alias else [name, spec.path.split("/")[-1]]):
+                votes[spec.path] += weight
         return votes
 
     def _like(self, qualifier: str, paths: Iterable[str]) -> list[str]:

@@ -6,14 +6,15 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from relay.base.errors import RelayError
 from relay.base.model import Overlays
 from relay.go.layout import Build
-from relay.go.outline import package_of
 from relay.go.paths import folder_of
+from relay.go.source import NOTHING, Source
 from relay.go.tree import Tree
 from relay.names.catalog import Dependencies, parent_of_internal, standard
-from relay.names.imports import imports_in, usual_name
-from relay.names.symbols import Symbol, is_exported, symbols_of
+from relay.names.imports import usual_name
+from relay.names.symbols import Symbol, Table, Tables, is_exported
 
 _DEEPEST_EMBEDDING = 8
 
@@ -25,11 +26,15 @@ class Found(NamedTuple):
 
     @property
     def text(self) -> str:
-        return self.package.texts[self.file]
+        return self.package.text(self.file)
+
+    @property
+    def source(self) -> Source:
+        return self.package.sources[self.file]
 
     @property
     def line(self) -> int:
-        return self.text.count("\n", 0, self.symbol.span.start) + 1
+        return self.text.count("\n", 0, self.symbol.start) + 1
 
 
 @dataclass(eq=False)
@@ -37,11 +42,16 @@ class Package:
     path: str
     # None for a package of another module.
     folder: str | None
-    _read: Callable[[], Mapping[str, str]]
+    text: Callable[[str], str]
+    _read: Callable[[], Mapping[str, Source]]
+    _tables: Tables
 
     @functools.cached_property
-    def texts(self) -> Mapping[str, str]:
+    def sources(self) -> Mapping[str, Source]:
         return self._read()
+
+    def table(self, file: str) -> Table:
+        return self._tables.of(self.sources[file], lambda: self.text(file))
 
     @property
     def is_standard(self) -> bool:
@@ -49,34 +59,43 @@ class Package:
 
     @functools.cached_property
     def name(self) -> str:
-        texts = () if self.is_standard else self.texts.values()
-        return next(map(package_of, texts), usual_name(self.path))
+        sources = () if self.is_standard else self.sources.values()
+        return next((source.header.package for source in sources), usual_name(self.path))
 
     def declared(self, word: str = "") -> Iterator[Found]:
         """Members too. Only the files that hold the word are read closely."""
-        for file, text in self.texts.items():
-            if word in text:
-                yield from (Found(self, file, symbol) for symbol in symbols_of(text))
+        for file, source in self.sources.items():
+            if not word or source.mentions(word):
+                yield from (Found(self, file, symbol) for symbol in self.table(file).symbols)
 
     def find(self, name: str) -> Found | None:
-        found = self.declared(name)
+        files = (file for file, source in self.sources.items() if source.declares(name))
+        found = (Found(self, file, each) for file in files for each in self.table(file).symbols)
         return next((f for f in found if f.symbol.name == name and not f.symbol.owner), None)
 
     def exports(self, name: str) -> bool:
         if self.is_standard:
             return name in standard()[self.path]
-        return is_exported(name) and self.find(name) is not None
+        return is_exported(name) and any(each.declares(name) for each in self.sources.values())
 
 
 class Packages:
-    def __init__(self, tree: Tree, overlays: Overlays, build: Build, outside: Dependencies) -> None:
-        self.tree, self.overlays, self.outside = tree, overlays, outside
+    def __init__(
+        self, tree: Tree, overlays: Overlays, build: Build, outside: Dependencies, tables: Tables
+    ) -> None:
+        self.tree, self.overlays, self.outside, self.tables = tree, overlays, outside, tables
         self.account = tree.account(overlays)
         self.graph = self.account.graph(build)
         self.at = functools.cache(self._at)
 
     def text(self, file: str) -> str:
-        return self.tree.text(file, self.overlays) or ""
+        try:
+            return self.tree.text(file, self.overlays) or ""
+        except RelayError:  # too large, or unreadable
+            return ""
+
+    def source(self, file: str) -> Source:
+        return self.tree.source(file, self.overlays) or NOTHING
 
     @functools.cached_property
     def own(self) -> list[Package]:
@@ -87,19 +106,21 @@ class Packages:
     @functools.cached_property
     def uses(self) -> Counter[str]:
         """How many of the project's files import each path."""
-        return Counter(path for head in self.account.heads().values() for path in head.imports)
+        return Counter(
+            path for header in self.account.headers().values() for path in header.imports
+        )
 
     def around(self, file: str, *, only: bool = False) -> Package:
         """The package of a file, with its tests; or only the file's part of it."""
-        folder, name = folder_of(file), package_of(self.text(file))
-        files = [f for f, head in self.account.heads([folder]).items() if head.package == name]
+        folder, name = folder_of(file), self.source(file).header.package
+        files = [
+            f for f, header in self.account.headers([folder]).items() if header.package == name
+        ]
         path = self.tree.layout.import_path(folder) or ""
-        return Package(
-            path, folder, lambda: {f: self.text(f) for f in ([file] if only else sorted(files))}
-        )
+        return self._local(path, folder, [file] if only else files)
 
-    def imported_as(self, qualifier: str, text: str) -> Package | None:
-        specs = sorted(imports_in(text), key=lambda spec: qualifier not in spec.path)
+    def imported_as(self, qualifier: str, source: Source) -> Package | None:
+        specs = sorted(source.imports, key=lambda spec: qualifier not in spec.path)
         named = (s for s in specs if (s.alias or self.at(s.path).name) == qualifier)
         return next((self.at(spec.path) for spec in named), None)
 
@@ -111,13 +132,13 @@ class Packages:
             return True
         if package.name == "main":
             return False
-        is_apart = file.endswith("_test.go") and package_of(self.text(file)).endswith("_test")
+        is_apart = file.endswith("_test.go") and own.name.endswith("_test")
         return is_apart or own.folder not in self.graph.needs([package.folder], tests=False)
 
-    def resolve(self, written: str, package: Package, text: str) -> Found | None:
+    def resolve(self, written: str, package: Package, source: Source) -> Found | None:
         """What `name` or `pkg.Name` means in a file of that package."""
         qualifier, _, name = written.rpartition(".")
-        home = self.imported_as(qualifier, text) if qualifier else package
+        home = self.imported_as(qualifier, source) if qualifier else package
         return home.find(name) if home else None
 
     def members(self, of: Found, through: Collection[Found] = ()) -> list[Found]:
@@ -125,14 +146,14 @@ class Packages:
         name = of.symbol.name
         found = {f.symbol.name: f for f in of.package.declared(name) if f.symbol.owner == name}
         for written in of.symbol.bases if len(through) < _DEEPEST_EMBEDDING else ():
-            base = self.resolve(written, of.package, of.text)
+            base = self.resolve(written, of.package, of.source)
             if base is None or base == of or base in through:
                 continue
             # `type A B` takes B's fields, and leaves the methods that were declared on B.
             shape = of.symbol.type_text
             is_defined = "=" not in shape and not shape.endswith(("struct", "interface"))
             for member in self.members(base, [*through, of]):
-                is_declared = member.text.startswith("func", member.symbol.span.start)
+                is_declared = member.text.startswith("func", member.symbol.start)
                 if not (is_defined and is_declared and member.symbol.owner == base.symbol.name):
                     found.setdefault(member.symbol.name, member)
         return list(found.values())
@@ -141,12 +162,24 @@ class Packages:
         folder = self.tree.layout.folder_for(path, self.graph.build)
         is_vendored = self.outside.module_of(path) and self.outside.vendor
         if folder is None or is_vendored:
+            return self._foreign(path)
+        headers = self.account.headers([folder]).items()
+        files = [f for f, header in headers if header.active and not f.endswith("_test.go")]
+        return self._local(path, folder, files)
 
-            def read() -> Mapping[str, str]:
-                place = self.outside.folder_of(path)
-                return self.outside.texts(place) if place else {}
+    def _local(self, path: str, folder: str, files: Collection[str]) -> Package:
+        def read() -> Mapping[str, Source]:
+            return {file: self.source(file) for file in sorted(files)}
 
-            return Package(path, None, read)
-        heads = self.account.heads([folder]).items()
-        files = sorted(f for f, head in heads if head.active and not f.endswith("_test.go"))
-        return Package(path, folder, lambda: {file: self.text(file) for file in files})
+        return Package(path, folder, self.text, read, self.tables)
+
+    def _foreign(self, path: str) -> Package:
+        texts: dict[str, str] = {}
+
+        def read() -> Mapping[str, Source]:
+            if place := self.outside.folder_of(path):
+                texts.update(self.outside.texts(place))
+            found = self.tree.reader.sources(texts).items()
+            return {f: each for f, each in found if each.header.active and each.header.package}
+
+        return Package(path, None, texts.__getitem__, read, self.tables)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from relay.base.model import Candidate, Diagnostic, Position
+from relay.go.reader import Reader
 from relay.go.text import line_at
 from relay.names import imports
 
@@ -49,7 +50,9 @@ def slip_of(error: Diagnostic, text: str) -> Slip | None:
     return None
 
 
-def repaired(text: str, repairs: Iterable[tuple[Slip, Candidate]]) -> tuple[str, list[str]]:
+def repaired(
+    file: str, text: str, repairs: Iterable[tuple[Slip, Candidate]], reader: Reader
+) -> tuple[str, list[str]]:
     """The text with each candidate written, and the imports that this left unused and removed."""
     lines, wanted, left = text.split("\n"), {}, set()
     for slip, candidate in sorted(repairs, key=lambda repair: repair[0].at, reverse=True):
@@ -64,18 +67,12 @@ def repaired(text: str, repairs: Iterable[tuple[Slip, Candidate]]) -> tuple[str,
         if candidate.needs:
             wanted[candidate.needs] = candidate.name.partition(".")[0]
     text, dropped = "\n".join(lines), []
-    left = {
-        name for name in left if name in wanted.values() or not imports.members_used(text, name)
-    }
-    for spec in reversed(imports.imports_in(text)):
-        names = (
-            {spec.alias}
-            if spec.alias
-            else {imports.usual_name(spec.path), spec.path.split("/")[-1]}
-        )
-        if names & left:
-            text = imports.without_import(text, spec)
-            dropped.append(spec.path)
+    source = reader.source(file, text)
+    left = {name for name in left if name in wanted.values() or not source.members_used(name)}
+    for index, (path, alias) in reversed(list(enumerate(source.imports))):
+        if left & ({alias} if alias else {imports.usual_name(path), path.split("/")[-1]}):
+            text = imports.without_import(text, source, index)
+            dropped.append(path)
     for path, name in wanted.items():
-        text = imports.with_import(text, path, name)
+        text = imports.with_import(text, source, path, name)
     return text, dropped

@@ -6,29 +6,29 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from relay.base.model import Candidate, Diagnostic
-from relay.go.outline import head
 from relay.go.paths import base_name, folder_of
 from relay.names.catalog import is_standard, parent_of_internal, standard
-from relay.names.imports import imports_in, usual_name
+from relay.names.imports import usual_name
 from relay.names.nearness import NEAR, nearness
 from relay.names.packages import Found, Packages
 from relay.names.symbols import in_brief
 
-_GENERATED = re.compile(r"(?m)^// Code generated (?:by )?(.*?)[.;, ]*DO NOT EDIT\.$")
+_GENERATED = re.compile(r"// Code generated (?:by )?(.*?)[.;, ]*DO NOT EDIT")
 _LACKING = re.compile(r"(\S+) does not (?:implement|satisfy) (\S+) \(missing method (\w+)\)")
 _PATH = re.compile(r"[\w.~+-]+(?:/[\w.~+-]+)*")
 
 
 def regenerate(file: str, packages: Packages) -> str:
     """Empty for a file that people write."""
-    marked = _GENERATED.search(head(packages.text(file)))
+    marked = _GENERATED.match(packages.source(file).details.generated)
     if not marked:
         return ""
     name, folder = base_name(file), folder_of(file)
     directives = [
-        (name not in directive, other)
-        for other in packages.account.heads([folder])
-        for directive in re.findall(r"(?m)^//go:generate .*", packages.text(other))
+        (name not in directive.text, other)
+        for other in packages.account.headers([folder])
+        for directive in packages.source(other).details.directives
+        if directive.text.startswith("//go:generate ")
     ]
     by = f" by {marked[1][:80]}" if marked[1] else ""
     how = f"; {min(directives)[1]} has a go:generate line" if directives else ""
@@ -54,7 +54,9 @@ def missing_methods(
         generated = (
             f"{place} lacks {methods}, but {again}" for place, again in types.items() if again
         )
-        fixes[methods] = ". ".join([*[f"add {methods} to {written}"] * bool(written), *generated])
+        fixes[methods] = ". ".join(
+            [f"add {methods} to {written}", *generated] if written else generated
+        )
     return {error: fixes[methods] for error, methods in needs.items()}
 
 
@@ -71,12 +73,11 @@ def _lack(
     return (" and ".join(briefs), lacking) if method in methods.keys() - has else None
 
 
-def refused_path(error: Diagnostic, text: str) -> str:
+def refused_path(error: Diagnostic, packages: Packages) -> str:
     """The import that an error is about, if any."""
-    for spec in imports_in(text):
-        is_here = (
-            text.count("\n", 0, spec.end) + 1 == error.start.line and spec.path in error.message
-        )
+    text, source = packages.text(error.file), packages.source(error.file)
+    for spec, (_, end) in zip(source.imports, source.details.import_spans, strict=True):
+        is_here = text.count("\n", 0, end) + 1 == error.start.line and spec.path in error.message
         if is_here and "not used" not in error.message and "redeclared" not in error.message:
             return spec.path if _PATH.fullmatch(spec.path) else ""
     return ""
@@ -90,7 +91,7 @@ def for_import(path: str, file: str, packages: Packages) -> tuple[str, list[Cand
         inside = parent or "the standard library"
         move = ", or move the package out of internal/" if package.folder and not module else ""
         return f"only {inside} may import it: use what that exports{move}", []
-    if package.folder and package.texts:
+    if package.folder and package.sources:
         if package.name == "main":
             return "a main package cannot be imported: move what you need into another", []
         if not packages.may_import(file, package):
@@ -108,7 +109,7 @@ def for_import(path: str, file: str, packages: Packages) -> tuple[str, list[Cand
         return ("", near) if near else (f"no required module has it: run `go get {path}`", [])
     if outside.folder_of(path) is None:
         return f"its module is not on this machine: run `go mod download {module}`", []
-    if package.texts:
+    if package.sources:
         return "go.sum may lack what it needs: write the import, then run `go mod tidy`", []
     inner = [each for each in outside.paths() if outside.module_of(each) == module]
     return "", _like(path, inner, file, packages)
@@ -131,7 +132,7 @@ def _type(written: str, file: str, packages: Packages) -> Found | None:
     qualifier, _, name = written.rpartition(".")
     if qualifier.startswith('"'):
         return packages.at(qualifier.strip('"')).find(name)
-    if found := packages.resolve(written, packages.around(file), packages.text(file)):
+    if found := packages.resolve(written, packages.around(file), packages.source(file)):
         return found
     named = (package.find(name) for package in packages.own if package.name == qualifier)
     return next(filter(None, named), None)

@@ -70,6 +70,3 @@ class Advisor:
         """The file's place in the project, with no entries."""
         folder = posixpath.dirname(change.file) or change.file
         return Scope((), 0, cell=folder, seam_file=folder)
-
-    def close(self) -> None:
-        """End whatever it started."""

@@ -1,18 +1,19 @@
 """The toolchain's judgement of a change: for `confirm`, and for whatever gopls cannot check."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from relay.base.model import Change, Diagnostic, Position
-from relay.go.constraints import constraint, is_ignored_name, satisfied, solve
+from relay.base.model import Change, Diagnostic, Overlays, Position
+from relay.go.account import Part
 from relay.go.layout import Build
-from relay.go.paths import folder_of, is_module_file
+from relay.go.paths import folder_of, is_ignored_name, is_module_file
+from relay.go.source import NOTHING
 from relay.go.tree import Tree
-from relay.oracle import gaps
 from relay.oracle.attribution import attribute
 from relay.oracle.compiler import Compiler, Job, Outcome
 from relay.oracle.diagnostics import error_at
 from relay.oracle.judgement import Judgement, some
+from relay.oracle.silent import script_of
 from relay.oracle.survey import Survey
 
 # Failures that say something about this machine, and nothing about the change.
@@ -26,11 +27,10 @@ def plan(
     grouped: dict[Job, list[str]] = {}
     impossible = {}
     for file in files:
-        text = change.after[file] or change.before[file] or ""
-        expression = constraint(file, text) if file.endswith((".go", ".s")) else ""
-        if gaps.uses_cgo(text):
-            expression = f"{expression} && cgo" if expression else "cgo"
-        target = tree.home if expression == "(ignore)" else solve(expression, tree.home)
+        was = tree.source(file, change.before)
+        header = (tree.source(file, change.after) or was or NOTHING).header
+        expression = header.constraint
+        target = tree.home if expression in ("", "ignore") else header.target
         builds = tree.layout.builds_under(file, change.after)
         if file.endswith(".go") and is_ignored_name(file):
             impossible[file] = "go ignores a file whose name starts with _ or a dot"
@@ -40,15 +40,14 @@ def plan(
             impossible[file] = f"go cannot run until the folder {builds[0].folder} exists"
         elif target is None:
             impossible[file] = f"no build satisfies its constraint, {expression}"
-        elif script := gaps.script_of(file, change.after, tree):
+        elif script := script_of(file, change.after, tree):
             grouped.setdefault(Job(builds[0], target, (), False, script=tuple(script)), [])
         else:
             for build in builds if wide or is_module_file(file) else builds[:1]:
                 job = Job(build, target, (), wide or is_module_file(file), _former(build, tree))
                 own = grouped.setdefault(job, [])
                 own += [file] if build == builds[0] and not is_module_file(file) else []
-        was = change.before[file]
-        if wide and was is not None and satisfied(constraint(file, was), tree.home):
+        if wide and was and tree.reader.satisfies(tree.home, was.header.constraint):
             for build in builds:  # which the file may be leaving
                 grouped.setdefault(Job(build, tree.home, (), True, _former(build, tree)), [])
     return [replace(job, files=tuple(own)) for job, own in grouped.items()], impossible
@@ -58,26 +57,51 @@ def unseen(
     judgement: Judgement, change: Change, survey: Survey, tree: Tree, *, wide: bool
 ) -> list[Job]:
     """The jobs for packages that a change bears on, and that gopls has not been shown to check."""
-    if not (wide or survey.unproven):
-        return []
     folders, builds = set(map(folder_of, change.named)), tree.layout.affected_by(change.named)
+    for_tests = [
+        job for b in builds for job in for_test_builds(tree, b, change.after, folders, wide=wide)
+    ]
+    if not (wide or survey.unproven):
+        return for_tests
     graphs = {build: survey.account.graph(build) for build in builds}
     listed = set[str]().union(*(graph.listed for graph in graphs.values()))
-    active = {file for file, head in survey.account.heads(folders).items() if head.active}
+    active = {file for file, header in survey.account.headers(folders).items() if header.active}
     jobs, unproven = [], survey.unproven
     for build, graph in graphs.items():
         hidden = graph.unlisted - listed if wide else set()
         if not (hidden or unproven):
             continue
         reach = graph.reach(folders) if wide else folders
-        if unproven & graph.listed & (reach | graph.needs(folders)):
+        bearing = reach | graph.needs(folders)
+        if wide and not tree.layout.parses(build):
+            bearing = graph.listed
+        if unproven & graph.listed & bearing:
             own = [f for f in change.named if tree.layout.build_of(f) == build]
             jobs.append(Job(build, tree.home, tuple(f for f in own if f in active), wide))
         elif hidden := hidden & reach | hidden - tree.account(change.before).graph(build).unlisted:
             jobs.append(Job(build, tree.home, (), False, imported=graph.paths_of(hidden)))
     if unproven and not jobs:
         judgement.skip("dependents", f"gopls could not load {some(sorted(unproven))}")
-    return jobs
+    return jobs + for_tests
+
+
+def for_test_builds(
+    tree: Tree,
+    build: Build,
+    overlays: Overlays,
+    changed: Collection[str] | None = None,
+    *,
+    wide: bool = True,
+) -> list[Job]:
+    """The job for packages that go compiles again for another's tests, where they may mean
+    something else. With `changed`, only for those that a change of these folders bears on."""
+    state = tree.state(build, overlays)
+    tests = []
+    for folder, between in state.recompiled().items():
+        inputs = state.graph.needs(between, tests=False) if wide else between
+        if changed is None or not inputs.isdisjoint(changed):
+            tests.append(min(state.graph.part(folder, Part.EXTERNAL_TESTS)))
+    return [Job(build, tree.home, tuple(tests), wide=False)] if tests else []
 
 
 def _former(build: Build, tree: Tree) -> Build | None:

@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from relay.base.budget import Budget
 from relay.base.errors import RelayError
 from relay.base.model import Change, Diagnostic, Overlays
-from relay.go.heads import Head
 from relay.go.paths import folder_of
+from relay.go.source import Header
 from relay.oracle.attribution import attribute
 from relay.oracle.by_compiler import unseen
 from relay.oracle.compiler import Job
@@ -33,7 +33,9 @@ def judge_in_any_build(
         if not (survey.unchecked or unseen(other, view, survey, tree, wide=wide)):
             judgement.include(other)
             account = tree.account(view.after)
-            unchecked = [file for file in unchecked if not (account.head(file) or Head()).active]
+            unchecked = [
+                file for file in unchecked if not (account.header(file) or Header()).active
+            ]
     return judgement, unchecked, jobs
 
 

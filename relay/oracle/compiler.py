@@ -15,15 +15,14 @@ from relay.base.children import scratch
 from relay.base.logs import log
 from relay.base.model import Diagnostic, Overlays, Position
 from relay.go import listing, output, tool
-from relay.go.constraints import Target, satisfied
-from relay.go.heads import without_line_directives
 from relay.go.layout import Build
 from relay.go.paths import folder_of
 from relay.go.shadow import shadow_work_file
+from relay.go.target import Target
 from relay.go.text import from_bytes, line_at, position_at
 from relay.go.tree import Tree
 from relay.oracle.diagnostics import error_at
-from relay.oracle.gaps import has_main
+from relay.oracle.silent import has_main
 
 # go gives this error no place.
 _EXCLUDED = re.compile(r"(\S+)(?: \(test\))?\n\timports (\S+): (build constraints exclude .*)")
@@ -87,8 +86,7 @@ class _Run:
         self._scratch, self._aside = scratch, compiler.aside
         self._env = {**compiler.env, "TMPDIR": str(scratch), "GOWORK": "off"}
         if replace(job.target, tags=tree.home.tags) != tree.home:
-            self._env |= {"GOOS": job.target.system, "GOARCH": job.target.architecture}
-            self._env["CGO_ENABLED"] = str(int(job.target.cgo))
+            self._env |= job.target.variables
         self._folder = tree.paths.absolute(job.build.folder)
         self._outcome = Outcome()
         self._originals: dict[str, str] = {}
@@ -102,7 +100,7 @@ class _Run:
     def all(self, *, brief: bool) -> Outcome:
         built, vetted = self._own_packages()
         script = list(map(self._pattern, self._job.script))
-        if script and any(has_main(self._tree.text(f, self._overlays)) for f in self._job.script):
+        if script and any(has_main(self._tree.source(f, self._overlays)) for f in self._job.script):
             self._go("build", [file for file in script if not file.endswith("_test.go")])
         self._go("vet", script)
         self._go("build", self._job.imported)
@@ -137,7 +135,7 @@ class _Run:
             copy = self._scratch / str(index) / posixpath.basename(file)
             if text is not None:
                 copy.parent.mkdir()
-                text = without_line_directives(text) if file.endswith(".go") else text
+                text = self._tree.reader.source(file, text).without_line_directives(text)
                 if file.endswith((".go", ".s")):
                     # go caches vet's findings by content, with the path of the copy in them. This
                     # keeps them from a later run, and from the user's own once the edit is written.
@@ -195,8 +193,9 @@ class _Run:
 
     def _at_import(self, importer: str, path: str, message: str) -> Iterator[output.Problem]:
         folder = self._tree.layout.folder_for(importer, self._job.build) or ""
-        for file, head in self._tree.account(self._overlays).heads([folder]).items():
-            if path in head.imports and satisfied(head.constraint, self._job.target):
+        for file, header in self._tree.account(self._overlays).headers([folder]).items():
+            is_built = self._tree.reader.satisfies(self._job.target, header.constraint)
+            if path in header.imports and is_built:
                 text = self._tree.text(file, self._overlays) or ""
                 line, column = position_at(text, text.find(path) - 1)
                 yield output.Problem(self._pattern(file), line, column + 1, message)

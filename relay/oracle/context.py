@@ -1,5 +1,6 @@
 """What every query works with: the files, the pinned overlays, gopls and the rules."""
 
+import contextlib
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -10,10 +11,9 @@ from relay.base.budget import Budget, Cancel
 from relay.base.errors import RelayError
 from relay.base.logs import log
 from relay.base.model import Change, Diagnostic
-from relay.base.settings import Settings
-from relay.go import tool
-from relay.go.constraints import home_target
+from relay.go.account import Account
 from relay.go.paths import BUILD_FILES, folder_of
+from relay.go.reader import Reader
 from relay.go.tree import Tree
 from relay.gopls.session import Session
 from relay.gopls.supervisor import Supervisor
@@ -32,16 +32,17 @@ class Context:
     def __init__(
         self, root: Path, env: Mapping[str, str], advisor: type[Advisor], aside: Aside
     ) -> None:
-        self.env = env
         self._aside = aside
-        self.settings = Settings.read(env)
-        home = home_target(env, self.settings.tags)
         self.began = time.monotonic_ns()
-        self.tree = Tree(root, env, home, use_events=not self.settings.stat_only)
+        self._reader = Reader(root, env)
+        self.settings = self._reader.toolchain.settings
+        self.tree = Tree(self._reader, use_events=not self.settings.stat_only)
+        self.env = self.tree.env
         self.pins: dict[str, str] = {}
-        self.supervisor = Supervisor(self.tree, env, self.settings, self._survey_with)
-        self.advisor = advisor(self.tree, env)
-        self.reviewed = False
+        self.supervisor = Supervisor(self.tree, self.env, self.settings, self._survey_with)
+        self.advisor = advisor(self.tree, self.env)
+        # The account as the last query found it.
+        self._account: Account | None = None
         self._surveyor: Surveyor | None = None
         # Each input of the build that has changed on disk, with when that was last seen.
         self.changed_at: dict[str, int] = {}
@@ -50,7 +51,8 @@ class Context:
 
     def catch_up(self) -> None:
         """Pass on every change on disk. Called before each query."""
-        earlier = self.tree.account({})
+        if self._account is None and self.tree.is_read:
+            self._account = self.tree.account({})
         if changes := {f: what for f, what in self.tree.poll().items() if f.endswith(BUILD_FILES)}:
             log.debug("changed on disk: %s", some(changes))
             self.changed_at |= dict.fromkeys(changes, time.monotonic_ns())
@@ -59,11 +61,22 @@ class Context:
             self.supervisor.disk_changed(changes)
             if self._surveyor and self._surveyor.session.alive:
                 self._surveyor.disk_changed(changes)
-        if (account := self.tree.account({})) != earlier:  # as when an embedded file goes
+        if (earlier := self._account) and (account := self.tree.account({})) != earlier:
+            # As when an embedded file goes.
             self.changed_at |= dict.fromkeys(account.differing(earlier), time.monotonic_ns())
+            self._account = account
+
+    def prepare(self) -> None:
+        """Where go_extract has yet to be built, have gopls load the workspace meanwhile."""
+        if not (self.tree.is_read or self._reader.is_built) and self.tree.layout.builds:
+            with contextlib.suppress(RelayError):  # the query meets it again, if it needs gopls
+                self.supervisor.run(lambda _: None, Cancel())
 
     def _survey_with(self, session: Session) -> None:
+        was_read = self.tree.is_read
         self._surveyor = Surveyor(session, self.tree)
+        if not (was_read or self.tree.is_steady()):  # gopls may have read an earlier text
+            self._surveyor.proof.doubt_all()
 
     def ask_gopls(
         self,
@@ -93,9 +106,6 @@ class Context:
             return
         why = why or "gopls has not checked every package that the answer depends on"
         log.debug("asking go, because %s", why)
-        if tool.find_go(self.env) is None:
-            judgement.skip("confirm", f"{why}, and there is no go; {tool.INSTALL_GO}", vital=True)
-            return
         compiler = Compiler(
             self.tree, self.env, self.settings.budget("confirm", cancel), self._aside
         )
@@ -104,5 +114,5 @@ class Context:
 
     def close(self) -> None:
         self.supervisor.stop()
-        self.advisor.close()
         self.tree.close()
+        self._reader.close()

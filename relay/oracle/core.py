@@ -3,15 +3,17 @@
 import contextlib
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
+from go_extract import ExtractorError
 from relay.base.budget import Budget, Cancel
-from relay.base.errors import CancelledError, RelayError
+from relay.base.errors import CancelledError, RelayError, UnreadError
 from relay.base.logs import log
-from relay.base.model import Pinned, Ready, Result
+from relay.base.model import Pinned, Ready, Result, Skip, Verdict
 from relay.base.query import Query, Write
+from relay.go.source import Import
 from relay.go.text import normalise
 from relay.gopls.connection import RefusedError
 from relay.oracle import lookup
@@ -27,6 +29,14 @@ _QUERIES: Mapping[str, Callable[[Context, Query, Cancel], Result]] = {
     "complete": lookup.complete,
     "type": lookup.type_at,
 }
+
+
+@contextlib.contextmanager
+def _needing_the_extractor() -> Iterator[None]:
+    try:
+        yield
+    except ExtractorError as error:
+        raise UnreadError("oracle-crashed", str(error)) from None
 
 
 class Core:
@@ -58,13 +68,13 @@ class Core:
 
     def start(self) -> Ready:
         """Start gopls and load the workspace, unless that is done. Returns what `init` does."""
-        with self._turn:
+        with self._turn, _needing_the_extractor():
             return self._ready(Cancel())
 
     def call(self, query: Query, cancel: Cancel | None = None) -> Result:
         """Run one op of the protocol and return its result, or raise `RelayError`."""
         op, cancel = query.op, cancel or Cancel()
-        with self._turn:
+        with self._turn, _needing_the_extractor():
             if cancel.requested:
                 raise CancelledError
             used, self._used = self._used, True
@@ -77,15 +87,28 @@ class Core:
             if op == "update":
                 return self._update(query.writes[0])
             log.debug("%s %s", op, ", ".join(write.file for write in query.writes))
-            return _QUERIES[op](self._current(), query, cancel)
+            try:
+                context = self._current()
+                context.prepare()
+                return _QUERIES[op](context, query, cancel)
+            except ExtractorError as error:
+                if op != "validate":
+                    raise
+                unread = Skip("types", f"no Go file could be read: {error}", vital=True)
+                return Verdict(query.writes[0].file, skipped=[unread])
 
     def changes_since(self, mark: int) -> tuple[list[str] | None, int]:
         """The inputs of the build that changed on disk since an earlier call returned `mark`, and
         the next mark. None where the mark is older than this session. It never starts gopls."""
-        with self._turn:
+        with self._turn, _needing_the_extractor():
             context = self._current()
             files = sorted(file for file, seen in context.changed_at.items() if seen > mark)
             return None if mark < context.began else files, time.monotonic_ns()
+
+    def imports(self, file: str, text: str) -> Sequence[Import]:
+        """Those of a Go file with this text. It never starts gopls."""
+        with self._turn, _needing_the_extractor():
+            return self._current().tree.reader.source(file, text).imports
 
     def close(self) -> None:
         """End gopls and drop the overlays."""

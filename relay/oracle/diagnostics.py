@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from relay.base.errors import RelayError
 from relay.base.model import Diagnostic, Location, Overlays, Position
-from relay.go.constraints import ARCHITECTURES, SYSTEMS
 from relay.go.text import from_utf16, line_at, printable
 from relay.go.tree import Tree
 from relay.gopls.session import Reports
@@ -15,7 +15,7 @@ from relay.gopls.session import Reports
 _CATEGORIES = {1: "error", 2: "warning", 3: "information", 4: "hint"}
 _TWIN = " (see details)"
 # gopls's push channel, and only that, names the platform when it is not this machine's.
-_PLATFORM = re.compile(r" \[(?:(?:{}),?)+\]$".format("|".join(SYSTEMS + ARCHITECTURES)))
+_PLATFORM = re.compile(r" \[(?:[a-z][a-z0-9]+|386)(?:,[a-z0-9]+)?\]$")
 _LONGEST_SOURCE_LINE = 200
 
 
@@ -32,7 +32,10 @@ def from_lsp(
 ) -> list[Diagnostic]:
     @functools.cache
     def lines(file: str) -> list[str]:
-        return (tree.text(file, overlays) or "").split("\n")
+        try:
+            return (tree.text(file, overlays) or "").split("\n")
+        except RelayError:  # it is too large to quote, but its errors count
+            return []
 
     def line(file: str, place: Mapping[str, int]) -> str:
         return "".join(lines(file)[place["line"] : place["line"] + 1])

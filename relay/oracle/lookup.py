@@ -10,6 +10,7 @@ from relay.base.budget import Budget, Cancel
 from relay.base.errors import RelayError
 from relay.base.model import Change, Completion, Entry, Hover, Position, Scope
 from relay.base.query import Query
+from relay.go.source import NOTHING, PREDECLARED
 from relay.go.text import line_at, position_at
 from relay.gopls.connection import RefusedError
 from relay.oracle.by_gopls import finish_loading
@@ -22,11 +23,6 @@ _MOST_ENTRIES = 50
 _LAST_WORD = re.compile(r"\W")
 
 _FUNC, _PACKAGE, _KEYWORD, _SNIPPET = 3, 9, 14, 15
-_BUILTIN_FUNCTIONS = """append cap clear close complex copy delete imag len make max min new panic
-    print println real recover"""
-_BUILTIN_OTHERS = """any bool byte comparable complex64 complex128 error false float32 float64 int
-    int8 int16 int32 int64 iota nil rune string true uint uint8 uint16 uint32 uint64 uintptr"""
-_FUNCTION = re.compile(r"\nfunc (\w+)")
 # At the top level gopls completes only keywords; in an empty function, every name of the package.
 _PROBE = "\nfunc _() {\n"
 _NOTHING_THERE = re.compile(r"no (identifier|object|enclosing|selector)|not found")
@@ -138,12 +134,11 @@ def _names(context: Context, change: Change, position: Position, cancel: Cancel)
     """What is declared at a place: no keyword, and nothing that every Go file has."""
     tree = context.tree
     package = (f for f in tree.siblings(change.file, change.after) if f.endswith(".go"))
-    own = {name for f in package for name in _FUNCTION.findall(tree.text(f, change.after) or "")}
+    own = {name for f in package for name in (tree.source(f, change.after) or NOTHING).shadows}
 
     def is_builtin(entry: Entry) -> bool:
-        if entry.kind == _FUNC:
-            return entry.name in _BUILTIN_FUNCTIONS.split() and entry.name not in own
-        return not entry.type_text and entry.name in _BUILTIN_OTHERS.split()
+        is_undeclared = entry.name not in own if entry.kind == _FUNC else not entry.type_text
+        return is_undeclared and entry.name in PREDECLARED
 
     return [
         entry

@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 from relay.base.budget import Budget
-from relay.go import tool
 from relay.go.account import Graph
-from relay.go.constraints import Target
 from relay.go.layout import Build
+from relay.go.target import Target
 from relay.go.tree import Tree
 from relay.oracle.compiler import Compiler, Job
 
@@ -48,8 +47,6 @@ class Outside:
         tree = self._tree
         known = self._known.setdefault((graph.build, target), {})
         if missing := sorted(graph.foreign - known.keys()):
-            if tool.find_go(tree.env) is None:
-                return None
             job = Job(graph.build, target, (), False)
             printed = Compiler(tree, tree.env, budget).list(job, ["-deps", "-f", _LINE, *missing])
             rows = [line.split("|") for line in printed.splitlines()]

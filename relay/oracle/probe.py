@@ -8,14 +8,14 @@ from relay.base.budget import Cancel
 from relay.base.errors import RelayError
 from relay.base.model import Change, Diagnostic, Entry, Position
 from relay.base.query import Query
-from relay.go.heads import Head
-from relay.go.outline import same_outside_bodies
+from relay.go.source import Header
 from relay.gopls.connection import RefusedError
 from relay.oracle import gaps
 from relay.oracle.by_gopls import judge_in_any_build
 from relay.oracle.context import Context
 from relay.oracle.lookup import entries_at
 from relay.oracle.retag import retagged
+from relay.oracle.silent import silent_errors
 
 _KEYWORD = 14
 
@@ -52,7 +52,7 @@ class _Probe:
                 )
             if not view or gaps.beyond_gopls(view, tree):
                 return []
-            if not (tree.account(view.after).head(file) or Head()).active:
+            if not (tree.account(view.after).header(file) or Header()).active:
                 return []
             return [
                 e for e in entries_at(context, view, position, self._cancel) if e.kind != _KEYWORD
@@ -64,9 +64,7 @@ class _Probe:
         tree = self._context.tree
         if gaps.beyond_gopls(change, tree) or gaps.doubt(change, tree):
             return None
-        wide = not all(
-            same_outside_bodies(change.before[f], change.after[f]) for f in change.edited
-        )
+        wide = not gaps.stays_in_bodies(change, tree)
         work = functools.partial(judge_in_any_build, change, impact=self._impact or wide, wide=wide)
         try:
             judgement, unchecked, jobs = self._context.ask_gopls(work, self._cancel)
@@ -74,6 +72,6 @@ class _Probe:
             return None
         if unchecked or jobs or any(skip.check == "types" for skip in judgement.skipped):
             return None
-        silent = gaps.silent_errors(change.edited, change.after, tree)
+        silent = silent_errors(change.edited, change.after, tree)
         found = [*judgement.diagnostics, *(replace(d, introduced=True) for d in silent)]
         return [d for d in found if d.is_error]

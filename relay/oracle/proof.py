@@ -1,6 +1,6 @@
 """Showing that gopls holds the packages that the account of the build has.
 
-gopls is silent about a package that it has lost or never found. So once the head of a file changes,
+gopls is silent about a package that it has lost or never found. So once a file's header changes,
 each package within its reach is in doubt until gopls has named the imports of each variant, and
 they are those of the account. Asking makes gopls load a package that it lacks. Where the two still
 differ, gopls loads everything again, and where they differ even then, the package is unproven.
@@ -10,10 +10,10 @@ from collections.abc import Collection, Mapping, Sequence
 
 from relay.base.budget import Budget
 from relay.base.logs import log
-from relay.go.account import Account, Graph
-from relay.go.heads import Head
+from relay.go.account import Account, Graph, Part
 from relay.go.layout import Build
 from relay.go.paths import folder_of
+from relay.go.source import Header
 from relay.gopls.session import Session
 
 # folder -> each import on which gopls and the account differ; a file that is in no package
@@ -39,7 +39,7 @@ class Proof:
     def follow(self, new: Account, shown: Collection[str]) -> None:
         """Take in the state that gopls has just been told of, with the files that it holds open."""
         old, self._account = self._account, new
-        outside = [head for head in map(new.head, shown) if not (head and head.active)]
+        outside = [header for header in map(new.header, shown) if not (header and header.active)]
         self._aside = bool(outside) and any(build.work_file for build in new.layout.builds)
         if new == old:
             return
@@ -47,7 +47,7 @@ class Proof:
         folders = set(map(folder_of, files))
         self._touched |= files
         self.may_retry = True
-        self._stale |= {folder_of(f) for f in files if _outdates(old.head(f), new.head(f), new)}
+        self._stale |= {folder_of(f) for f in files if _outdates(old.header(f), new.header(f), new)}
         for build in set(new.layout.builds) & set(old.layout.builds):
             before, after = old.graph(build), new.graph(build)
             self._doubted |= (reach := after.reach(folders))
@@ -58,10 +58,13 @@ class Proof:
             self._stale |= come_or_gone & after.needs(after.unlisted)
             self._stale |= after.listed - before.listed if any(outside) else set()
 
+    def doubt_all(self) -> None:
+        self._doubted.update(self._account.folders)
+
     def reload(self, why: str) -> None:
         log.debug("gopls loads the workspace again: %s", why)
         self._session.reload()
-        self._doubted.update(self._account.folders)
+        self.doubt_all()
         self._stale.clear()
         self._incurable.clear()
 
@@ -122,7 +125,7 @@ class Proof:
         expected = {
             file: imports
             for folder, graph in asked.items()
-            for file, imports in _witnesses(graph.files[folder], self._touched).items()
+            for file, imports in _witnesses(graph, folder, self._touched).items()
         }
         log.debug("asking gopls for the imports of %d files", len(expected))
         named = self._session.imports(expected, budget)
@@ -139,13 +142,14 @@ class Proof:
         return wrong
 
 
-def _witnesses(files: Mapping[str, Head], touched: Collection[str]) -> dict[str, set[str]]:
+def _witnesses(graph: Graph, folder: str, touched: Collection[str]) -> dict[str, set[str]]:
     """A file of each variant of a package, and each touched one, with the variant's imports."""
-    variants: list[list[str]] = [[], [], []]  # the code, its own tests, its external tests
-    for file in sorted(files, key=lambda file: (bool(files[file].constraint), file)):
-        if files[file].package:
-            is_test = file.endswith("_test.go")
-            variants[is_test + (is_test and files[file].package.endswith("_test"))].append(file)
+    files = graph.files[folder]
+    portable_first = sorted(files, key=lambda file: (bool(files[file].constraint), file))
+    variants = [
+        [file for file in portable_first if files[file].package and graph.part_of(file) is part]
+        for part in (Part.CODE, Part.TESTS, Part.EXTERNAL_TESTS)
+    ]
     code, tests, external = (set[str]().union(*(files[f].imports for f in v)) for v in variants)
     return {
         file: imports
@@ -160,10 +164,10 @@ def _are_cuts(graph: Graph, folder: str, paths: set[str]) -> bool:
     return all(place and folder in graph.needs([place], tests=False) for place in places)
 
 
-def _outdates(old: Head | None, new: Head | None, account: Account) -> bool:
+def _outdates(old: Header | None, new: Header | None, account: Account) -> bool:
     """Whether cgo's output, or go's word on an embed pattern, no longer holds."""
-    old, new = old or Head(), new or Head()
+    old, new = old or Header(), new or Header()
     flipped = any((pattern, not found) in old.embeds for pattern, found in new.embeds)
     if flipped or old.native == new.native:
         return flipped
-    return any("C" in head.imports for head in account.heads().values())
+    return any("C" in header.imports for header in account.headers().values())

@@ -4,49 +4,49 @@ Tags only choose files. So the files that the other tags would add lose their co
 overlay, and those that they would leave out count as deleted.
 """
 
-import re
 from dataclasses import replace
 
 from relay.base.budget import Budget
 from relay.base.model import Change, Overlays
-from relay.go.constraints import Target, satisfied, solve
-from relay.go.heads import Head
-from relay.go.outline import head
+from relay.go.source import Header
 from relay.go.tree import Tree
-from relay.oracle import gaps
 from relay.oracle.outside import Outside
+from relay.oracle.silent import script_of
 
 _MOST_FILES = 200
-_CONSTRAINT = re.compile(r"(?m)^\s*?//(?:go:build|[ \t]*\+build)[ \t].*")
 
 
 def retagged(change: Change, tree: Tree, outside: Outside, budget: Budget) -> Change | None:
     """The change as the build of its tagged files has it. None where only the compiler can tell."""
     before, after = tree.account(change.before), tree.account(change.after)
-    heads = {f: now for f in change.named if (now := after.head(f)) and now.tagged_out}
-    targets = {solve(now.constraint, tree.home) for now in heads.values()}
+    headers = {f: now for f in change.named if (now := after.header(f)) and now.tagged_out}
+    targets = {now.target for now in headers.values()}
     target = targets.pop() if len(targets) == 1 else None
     if target is None or replace(target, tags=tree.home.tags) != tree.home:
         return None
-    for file, now in heads.items():
-        was = before.head(file) or now
-        if was.constraint != now.constraint or gaps.script_of(file, change.after, tree):
+    for file, now in headers.items():
+        was = before.header(file) or now
+        if was.constraint != now.constraint or script_of(file, change.after, tree):
             return None
     builds = tree.layout.affected_by(change.named)
     modules = {module for build in builds for module in build.modules + build.replacements}
 
-    def flipped(overlays: Overlays) -> dict[str, Head]:
+    def differs(constraint: str) -> bool:
+        satisfies = tree.reader.satisfies
+        return satisfies(tree.home, constraint) != satisfies(target, constraint)
+
+    def flipped(overlays: Overlays) -> dict[str, Header]:
         return {
             file: found
-            for file, found in tree.account(overlays).heads().items()
-            if found.constraint and _differs(found.constraint, tree.home, target)
+            for file, found in tree.account(overlays).headers().items()
+            if found.constraint and differs(found.constraint)
             if tree.layout.module_of(file) in modules
         }
 
     def shown(overlays: Overlays) -> Overlays:
         files = {file: found for file, found in flipped(overlays).items() if found.listed}
         return dict(overlays) | {
-            file: None if found.active else _unconstrained(tree.text(file, overlays) or "")
+            file: None if found.active else _unconstrained(file, overlays, tree)
             for file, found in files.items()
         }
 
@@ -56,17 +56,16 @@ def retagged(change: Change, tree: Tree, outside: Outside, budget: Budget) -> Ch
     view = replace(change, before=shown(change.before), after=shown(change.after))
     account = tree.account(view.after)
     for graph in map(account.graph, builds):
-        is_hidden = not account.heads(graph.unlisted).keys().isdisjoint(flips)
+        is_hidden = not account.headers(graph.unlisted).keys().isdisjoint(flips)
         if is_hidden or outside.may_differ(graph, target, budget):
             return None
-    return view if all((account.head(file) or Head()).active for file in heads) else None
+    return view if all((account.header(file) or Header()).active for file in headers) else None
 
 
-def _differs(expression: str, one: Target, other: Target) -> bool:
-    return satisfied(expression, one) != satisfied(expression, other)
-
-
-def _unconstrained(text: str) -> str:
+def _unconstrained(file: str, overlays: Overlays, tree: Tree) -> str:
     """Every other line stays where it is."""
-    top = head(text)
-    return _CONSTRAINT.sub(lambda line: "\n" * line[0].count("\n"), top) + text[len(top) :]
+    text = tree.text(file, overlays) or ""
+    lines = text.split("\n")
+    for number in tree.reader.source(file, text).details.constraint_lines:
+        lines[number - 1] = ""
+    return "\n".join(lines)

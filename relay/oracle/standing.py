@@ -9,13 +9,14 @@ from relay.base.model import Change, Diagnostic, Overlays, Verdict
 from relay.base.query import Query
 from relay.go.paths import folder_of, inside, is_in, is_module_file
 from relay.gopls.connection import RefusedError
-from relay.oracle import gaps
+from relay.oracle.by_compiler import for_test_builds
 from relay.oracle.change import read_change
 from relay.oracle.compiler import Job
 from relay.oracle.context import Context
 from relay.oracle.diagnostics import fold_twins
 from relay.oracle.judgement import Judgement
 from relay.oracle.probe import mended
+from relay.oracle.silent import silent_errors
 from relay.oracle.survey import Survey, Surveyor
 
 
@@ -27,10 +28,10 @@ def standing(context: Context, folder: str, query: Query, cancel: Cancel) -> Ver
     builds = [b for b in tree.layout.builds if b == own or any(is_in(m, folder) for m in b.modules)]
     graphs = {build: account.graph(build) for build in builds}
     listed = sorted(set[str]().union(*(graph.listed for graph in graphs.values())))
-    heads = {f: head for f, head in account.heads(listed).items() if head.active}
+    headers = {f: header for f, header in account.headers(listed).items() if header.active}
 
     def work(surveyor: Surveyor, budget: Budget) -> Survey:
-        misread = [file for file, head in heads.items() if head.has_line_directive]
+        misread = [file for file, header in headers.items() if header.has_line_directive]
         return surveyor.whole(surveyor.look(overlays, misread, builds, budget))
 
     unproven = set(listed)
@@ -41,13 +42,17 @@ def standing(context: Context, folder: str, query: Query, cancel: Cancel) -> Ver
             unproven = survey.unproven
         except RefusedError as error:
             judgement.skip("types", f"gopls gave no diagnostics ({error}); ask again", vital=True)
-    judgement.add(_silent_errors(context, [f for f in heads if is_in(f, folder)], overlays))
+    unparsed = {d.file for d in judgement.diagnostics if d.is_syntax}
+    silent = _silent_errors(context, [f for f in headers if is_in(f, folder)], overlays)
+    judgement.add(d for d in silent if not (d.is_syntax and d.file in unparsed))
     jobs = [
         Job(build, tree.home, (), wide, imported=hidden)
         for build, graph in graphs.items()
         for wide in [query.confirm or not unproven.isdisjoint(graph.listed)]
         if (hidden := graph.paths_of(graph.unlisted - set(listed))) or wide
     ]
+    if not any(d.is_error for d in judgement.diagnostics):
+        jobs += (job for build in builds for job in for_test_builds(tree, build, overlays))
     change = Change(folder, overlays, overlays, ())
     context.ask_compiler(judgement, change, jobs, "", cancel)
     found = [d for d in judgement.diagnostics if d.is_error]
@@ -69,5 +74,5 @@ def _silent_errors(context: Context, files: list[str], overlays: Overlays) -> It
     for package, members in itertools.groupby(files, folder_of):
         known = {} if package in overlaid else context.silent
         if package not in known:
-            known[package] = gaps.silent_errors(sorted(members), overlays, context.tree)
+            known[package] = silent_errors(sorted(members), overlays, context.tree)
         yield from known[package]

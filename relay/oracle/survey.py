@@ -10,7 +10,7 @@ or any doubt about the reach brings the sweep back.
 
 import functools
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -18,11 +18,11 @@ from relay.base.budget import Budget
 from relay.base.logs import log
 from relay.base.model import Diagnostic, Overlays
 from relay.go.account import Account
-from relay.go.heads import without_line_directives
 from relay.go.layout import Build
-from relay.go.outline import package_of, same_outside_bodies
 from relay.go.paths import NATIVE_FILES, folder_of, is_module_file
-from relay.go.reach import DoubtError, Edit, check_shadows, reached
+from relay.go.reach import DoubtError, Edit, check_tests, reached
+from relay.go.source import NOTHING, Source, same_outside_bodies
+from relay.go.state import State
 from relay.go.tree import Tree
 from relay.gopls.session import Answer, Session
 from relay.oracle.diagnostics import from_lsp
@@ -32,7 +32,7 @@ from relay.oracle.proof import Proof
 
 _SURVEYS_KEPT = 6
 _MOST_PULLS = 12
-_MOST_TEXTS_KEPT = 256
+_MOST_SOURCES_KEPT = 256
 _OTHER_BUILDS_KEPT = 4
 # How a deleted file is shown to gopls: as one that is in no build.
 _DELETED = "//go:build deleted_by_the_change\n\npackage {}\n"
@@ -49,7 +49,8 @@ class Look(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    overlays: Overlays
+    # What each file said that gopls held as an overlay, or that has changed on disk since.
+    sources: Mapping[str, Source | None]
     account: Account
     diagnostics: Sequence[Diagnostic]
     # The files for which vet's analyzers were asked too.
@@ -79,15 +80,15 @@ class Surveyor:
         self._rechecked: set[str] = set()
 
     def disk_changed(self, files: Collection[str]) -> None:
-        """A survey that read one of these files from disk keeps the old text, or is forgotten."""
-        former = {f: text for f, text in self.tree.former.items() if f in files and f[-3:] == ".go"}
+        """A survey that read one of these files from disk keeps its old facts, or is dropped."""
+        former = {f: was for f, was in self.tree.former.items() if f in files and f.endswith(".go")}
         if len(former) < len(files) or any("/vendor/" in f"/{file}" for file in files):
             self.outside, former = Outside(self.tree), {}
         self.surveys = [
-            replace(kept, overlays=overlays)
+            replace(kept, sources=sources)
             for kept in self.surveys
-            for overlays in [former | dict(kept.overlays) if kept.lasts else kept.overlays]
-            if overlays.keys() >= set(files) and len(overlays) <= _MOST_TEXTS_KEPT
+            for sources in [former | dict(kept.sources) if kept.lasts else kept.sources]
+            if sources.keys() >= set(files) and len(sources) <= _MOST_SOURCES_KEPT
         ]
         self.proof.follow(self.tree.account(self._shown), self._shown)
         if modules := [file for file in files if is_module_file(file)]:
@@ -122,16 +123,19 @@ class Surveyor:
         older = [b for b in self._other_builds if b not in others and b in self.tree.layout.builds]
         self._other_builds = others + older[:_OTHER_BUILDS_KEPT]
         account = self.tree.account(overlays)
-        beside = account.heads(map(folder_of, files))
-        misread = [file for file, head in beside.items() if head.active and head.has_line_directive]
+        beside = account.headers(map(folder_of, files))
+        misread = [
+            file for file, header in beside.items() if header.active and header.has_line_directive
+        ]
         opened = [*self._anchors(overlays, self._other_builds), *misread, *overlays]
         self._shown = {f: self.tree.text(f, overlays) for f in opened if f.endswith(".go")}
         texts = {}
         for file, text in self._shown.items():
             if text is not None:
-                texts[file] = without_line_directives(text)
-            elif (deleted := self.tree.text(file)) is not None:
-                texts[file] = _DELETED.format(package_of(deleted) or "_")
+                source = self.tree.source(file, self._shown) or NOTHING
+                texts[file] = source.without_line_directives(text)
+            elif deleted := self.tree.source(file):
+                texts[file] = _DELETED.format(deleted.header.package or "_")
         self.session.hold(texts)
         self.proof.follow(self.tree.account(self._shown), self._shown)
         return self.proof.establish(builds, files, budget, whole=whole)
@@ -141,7 +145,9 @@ class Surveyor:
         for survey in self._kept():
             if survey.account == self.tree.account(look.overlays) and not self._stale(survey, look):
                 return self._keep(survey)
-        return self._keep(self._survey(look, sweep=not self.session.pulls))
+        states = [self.tree.state(build, look.overlays) for build in look.builds]
+        is_altered = any(s.is_altered_by_tests(folder_of(f)) for s in states for f in look.files)
+        return self._keep(self._survey(look, sweep=is_altered or not self.session.pulls))
 
     def whole(self, look: Look) -> Survey:
         """A survey of the builds. Where one of the files does not parse, it may be only local."""
@@ -186,26 +192,30 @@ class Surveyor:
         tree, account = self.tree, self.tree.account(look.overlays)
         if len(stale) > _MOST_PULLS or not all(file.endswith(".go") for file in stale):
             raise DoubtError(f"{some(sorted(stale))} differ")
-        text = functools.partial(tree.text, overlays=look.overlays)
-        old = {f: was for f in stale if (was := tree.text(f, base.overlays)) != text(f)}
-        graphs = [account.graph(build) for build in look.builds]
-        if base.account == account and all(same_outside_bodies(old[f], text(f)) for f in old):
-            files = {f for f in old if any(f in g.files.get(folder_of(f), ()) for g in graphs)}
-            if base.reach != frozenset(look.builds) and old.keys() - files - set(look.files):
+        edited = {file for file in stale if self._differs(file, base, look)}
+        was = functools.partial(self._source_in, base)
+        in_bodies = all(same_outside_bodies(was(f), tree.source(f, look.overlays)) for f in edited)
+        states = [tree.state(build, look.overlays) for build in look.builds]
+        if base.account == account and in_bodies:
+            files = {f for f in edited if any(f in state.graph.headers for state in states)}
+            if base.reach != frozenset(look.builds) and edited - files - set(look.files):
                 raise DoubtError("a file of another platform differs")
+            for state in states:
+                check_tests(state, files)
         else:
-            self._check_errors_known(base, look, old)
+            self._check_errors_known(base, look, edited)
             if base.account.layout is not account.layout or account.differing(base.account) - stale:
                 raise DoubtError("more than texts differ")
-            errors, files = defaultdict[str, str](str), set()
+            errors, files = defaultdict[str, list[int]](list), set()
             for d in (d for d in base.diagnostics if d.is_error):
-                errors[d.file] += f" {d.message}"
-            for graph in graphs:
+                errors[d.file].append(d.start.line)
+            for state in states:
+                graph = state.graph
                 used = functools.partial(self.outside.may_import, graph=graph, budget=look.budget)
-                edit = Edit(base.account.graph(graph.build), graph, old, text, errors, used)
-                files |= reached(edit, _MOST_PULLS)
-        for graph in graphs:
-            check_shadows(graph, files, text)
+                before = State(base.account.graph(graph.build), was)
+                files |= reached(Edit(before, state, edited, errors, used), _MOST_PULLS)
+        for state in states:
+            check_tests(state, look.files)
         return {f for f in files if tree.is_listed(f) and tree.layout.build_of(f) in look.builds}
 
     def _check_errors_known(self, base: Survey, look: Look, files: Collection[str]) -> None:
@@ -242,7 +252,15 @@ class Surveyor:
             d.is_broken_import for d in found
         )
         return Survey(
-            overlays, account, found, {*files}, answer.unchecked, unproven, reach, sweep, lasts
+            sources={file: self.tree.source(file, overlays) for file in overlays},
+            account=account,
+            diagnostics=found,
+            analysed=set(files),
+            unchecked=answer.unchecked,
+            unproven=unproven,
+            reach=reach,
+            swept=sweep,
+            lasts=lasts,
         )
 
     def _sweep(self, look: Look) -> Answer:
@@ -277,9 +295,17 @@ class Surveyor:
         """The files that would have to be pulled to bring a survey up to date."""
         return set(look.files) - survey.analysed | {
             file
-            for file in survey.overlays.keys() | look.overlays.keys()
-            if self.tree.text(file, survey.overlays) != self.tree.text(file, look.overlays)
+            for file in survey.sources.keys() | look.overlays.keys()
+            if self._differs(file, survey, look)
         }
+
+    def _differs(self, file: str, survey: Survey, look: Look) -> bool:
+        now = self.tree.source(file, look.overlays) or NOTHING
+        return self._source_in(survey, file).digest != now.digest
+
+    def _source_in(self, survey: Survey, file: str) -> Source:
+        found = survey.sources[file] if file in survey.sources else self.tree.source(file)
+        return found or NOTHING
 
     def _anchors(self, overlays: Overlays, builds: Sequence[Build]) -> list[str]:
         account = self.tree.account(overlays)
@@ -287,8 +313,8 @@ class Surveyor:
 
     def _reach(self, look: Look) -> frozenset[object]:
         # To check an open file of another platform, gopls checks that platform's whole build.
-        heads = filter(None, map(self.tree.account(look.overlays).head, look.overlays))
-        return frozenset({*look.builds, *(h.constraint for h in heads if not h.active)} - {""})
+        headers = filter(None, map(self.tree.account(look.overlays).header, look.overlays))
+        return frozenset({*look.builds, *(h.constraint for h in headers if not h.active)} - {""})
 
 
 def _self_contained(found: Sequence[Diagnostic], files: Collection[str]) -> bool:

@@ -7,9 +7,7 @@ from relay.base.budget import Cancel
 from relay.base.logs import log
 from relay.base.model import Change, Diagnostic, Verdict
 from relay.base.query import Query
-from relay.go.constraints import is_ignored_name
-from relay.go.outline import same_outside_bodies
-from relay.go.paths import BUILD_FILES
+from relay.go.paths import BUILD_FILES, is_ignored_name
 from relay.gopls.connection import RefusedError
 from relay.oracle import gaps
 from relay.oracle.attribution import attribute
@@ -20,6 +18,7 @@ from relay.oracle.compiler import Job
 from relay.oracle.context import Context
 from relay.oracle.judgement import Judgement, some
 from relay.oracle.probe import mended
+from relay.oracle.silent import silent_errors
 from relay.oracle.standing import standing
 
 
@@ -31,15 +30,14 @@ class _OwnChecks:
     _change: Change
 
     def run(self) -> object:
-        # The first review may have to build the extractor, which is not to come out of a budget.
-        return self.silent_errors, self.doubt, self._context.reviewed and self.review
+        return self.silent_errors, self.doubt, self.review
 
     @functools.cached_property
     def silent_errors(self) -> list[Diagnostic]:
         change, tree = self._change, self._context.tree
         files = [f for f in change.named if f.endswith(".go") and not is_ignored_name(f)]
-        found = gaps.silent_errors(files, change.after, tree)
-        earlier = gaps.silent_errors(files, change.before, tree) if found else []
+        found = silent_errors(files, change.after, tree)
+        earlier = silent_errors(files, change.before, tree) if found else []
         return attribute(found, earlier, change)
 
     @functools.cached_property
@@ -48,7 +46,6 @@ class _OwnChecks:
 
     @functools.cached_property
     def review(self) -> Verdict:
-        self._context.reviewed = True
         return self._context.advisor.review(self._change)
 
 
@@ -80,10 +77,7 @@ def _judge(
         judgement.skip("types", f"{change.file} is not Go source, go.mod or go.work", vital=True)
         return judgement
 
-    wide = impact and not all(
-        file.endswith(".go") and same_outside_bodies(change.before[file], change.after[file])
-        for file in change.edited
-    )
+    wide = impact and not gaps.stays_in_bodies(change, context.tree)
     # file -> why gopls's word is not enough for it
     doubted, jobs = gaps.beyond_gopls(change, context.tree), list[Job]()
     if not doubted:

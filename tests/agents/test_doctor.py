@@ -17,13 +17,13 @@ def examine(user, **variables):
 
 
 def test_each_missing_tool_has_its_recipe(toolless_user):
-    checks = examine(toolless_user)
+    checks = examine(toolless_user, GO_AI_NATIVE_GO="")
     assert {name: state for name, (state, _) in checks.items()} == {
         "go": "fail",
         "gopls": "fail",
         "channel": "skip",
         "workspace": "skip",
-        "extractor": "warn",
+        "extractor": "skip",
         "policy": "ok",
         "floor": "skip",
         "resident": "ok",
@@ -34,7 +34,7 @@ def test_each_missing_tool_has_its_recipe(toolless_user):
     assert checks["floor"][1].endswith(f"run: {pins.recipe(name for name, _, _ in pins.TOOLS)}")
     assert checks["floor"][1].count("go install") == 6 and "@latest" not in checks["floor"][1]
     assert "relay setup" in checks["host"][1]
-    shown = toolless_user.run("doctor", "--format", "text")
+    shown = toolless_user.run("doctor", "--format", "text", GO_AI_NATIVE_GO="")
     assert shown.returncode == 1 and shown.stdout.startswith("fail  go ")
 
 
@@ -51,7 +51,7 @@ def test_a_bad_setting_is_named(toolless_user):
 
 def test_a_policy_needs_the_extractor_and_must_be_readable(toolless_user):
     write_files(toolless_user.root, {"conform.toml": "max_file_line = 3\n"})
-    checks = examine(toolless_user)
+    checks = examine(toolless_user, GO_AI_NATIVE_EXTRACT="absent")
     assert checks["extractor"][0] == checks["policy"][0] == "fail"
     assert "max_file_line" in checks["policy"][1]
 

@@ -106,8 +106,8 @@ def test_the_hook_gives_cursor_its_advice_after_the_write(warm_user):
     assert reply["permission"] == "deny" and BROKEN_CALLER in reply["agent_message"]
 
 
-def test_the_hook_blocks_code_that_does_not_belong_in_a_cell(relay_env, parcels, extractor):
-    user = User(parcels, relay_env(parcels, GO_AI_NATIVE_EXTRACT=str(extractor())))
+def test_the_hook_blocks_code_that_does_not_belong_in_a_cell(relay_env, parcels):
+    user = User(parcels, relay_env(parcels))
     ledger = "internal/cells/memoryledger/ledger.go"
     words = refusal(
         user.hook(user.write(ledger, user.read(ledger) + "\nfunc init() {}\n"), "--block")

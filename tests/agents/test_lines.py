@@ -7,6 +7,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from tests.support.scenarios import check_result, on_both_channels, request, run_relay
+from tests.support.tapes import without_gopls
 
 CART = "cart/cart.go"
 CHECKOUT = "checkout/checkout.go"
@@ -110,6 +111,6 @@ def test_lines_as_clients_really_send_them(relay_env, shop):
 )
 def test_a_relay_that_cannot_start_says_why_once_and_exits_1(shop, env, folder, kind, words):
     (shop / folder).mkdir(exist_ok=True)
-    status, (frame,) = serve({"PATH": "", **env}, shop / folder, request(1, "init"))
+    status, (frame,) = serve({**without_gopls(), **env}, shop / folder, request(1, "init"))
     assert (status, frame["id"], frame["error"]["kind"]) == (1, None, kind)
     assert words in frame["error"]["detail"]

@@ -10,6 +10,7 @@ from relay.agents import text
 from relay.agents.mcp import tools
 from relay.base.model import Skip, Verdict
 from tests.support.scenarios import RELAY, check_result, run_relay
+from tests.support.tapes import without_gopls
 
 CART = "cart/cart.go"
 CHECKOUT = "checkout/checkout.go"
@@ -78,7 +79,7 @@ def test_long_lists_are_cut_with_a_count(relay_env, shop):
 
 def test_each_refusal_is_a_tool_error_that_says_why(shop):
     _, results = converse(
-        {"PATH": ""},
+        without_gopls(),
         shop,
         ("tcg_validate", {"file": CART, "language": "rust"}),
         ("tcg_type", {"file": CART, "position": 7}),
@@ -94,7 +95,7 @@ def test_each_refusal_is_a_tool_error_that_says_why(shop):
 
 def test_an_unknown_tool_is_an_error_of_the_protocol(shop):
     with pytest.raises(ExceptionGroup) as caught:
-        converse({"PATH": ""}, shop, ("tcg_rename", {"file": CART}))
+        converse(without_gopls(), shop, ("tcg_rename", {"file": CART}))
     assert caught.group_contains(MCPError, match="the tools are tcg_validate")
     error = caught.value
     while isinstance(error, ExceptionGroup):
@@ -108,7 +109,7 @@ def test_an_unknown_tool_is_an_error_of_the_protocol(shop):
 )
 def test_the_text_is_what_each_hosts_model_gets(shop, client, is_error, is_structured):
     ignored = ("tcg_validate", {"file": "cart/_x.go", "content": "package cart\n"})
-    listed, (result,) = converse({"PATH": ""}, shop, ignored, client=client)
+    listed, (result,) = converse(without_gopls(), shop, ignored, client=client)
     assert words(result).startswith("unknown:") and result.is_error is is_error
     assert bool(result.structured_content) is bool(listed[0].output_schema) is is_structured
     assert len(tools.INSTRUCTIONS) <= 250
@@ -121,7 +122,7 @@ def test_a_bad_line_is_refused_and_the_next_is_served(shop):
     deep = b'{"jsonrpc":"2.0","id":7,"method":"ping","params":' + b"[" * 64 + b"]" * 64 + b"}"
     lines = [b'{"jsonrpc": oops', b'{"jsonrpc":"2.0","method":"caf\xe9"}', deep]
     stdin = b"\n".join([*lines, json.dumps(start).encode(), b""])
-    done = run_relay({"PATH": ""} | ALONE, "serve", "--root", shop, stdin=stdin)
+    done = run_relay(without_gopls() | ALONE, "serve", "--root", shop, stdin=stdin)
     *refusals, answer = map(json.loads, done.stdout.splitlines())
     assert [(r["id"], r["error"]["code"]) for r in refusals] == [
         (None, -32700),

@@ -12,6 +12,7 @@ from tests.agents.test_mcp import converse
 from tests.agents.user import BROKEN_CALLER
 from tests.support.marks import with_resident
 from tests.support.scenarios import check_result, fingerprint, places, run_relay, write_files
+from tests.support.tapes import without_gopls
 
 REPOSITORY = Path(__file__).parents[2]
 CART = "cart/cart.go"
@@ -60,7 +61,7 @@ def test_the_lookups_as_commands(relay_env, shop):
 
 
 def test_unknown_exits_2(shop):
-    env = {"PATH": "", "CI": "true"}
+    env = {**without_gopls(), "CI": "true"}
     status, result = ask(env, shop, "validate", "_x.go", "--content-from", "-", stdin="package x")
     assert (status, result["verdict"]) == (2, "unknown")
 
@@ -77,7 +78,7 @@ def test_unknown_exits_2(shop):
     ],
 )
 def test_an_error_exits_2_and_names_its_kind(shop, args, stdin, kind, words):
-    done = run_relay({"PATH": "", "CI": "true"}, "validate", *args, stdin=stdin, cwd=shop)
+    done = run_relay({**without_gopls(), "CI": "true"}, "validate", *args, stdin=stdin, cwd=shop)
     assert (done.returncode, json.loads(done.stdout)["error"]["kind"]) == (2, kind)
     assert words in done.stderr
     assert "Traceback" not in done.stderr

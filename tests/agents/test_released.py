@@ -36,9 +36,9 @@ def test_every_name_is_still_there():
     assert len(then) > 300 and [name for name in then if name not in now] == []
 
 
-def test_the_python_doors_apply_the_discipline_and_return_dicts(relay_env, extractor, tmp_path):
+def test_the_python_doors_apply_the_discipline_and_return_dicts(relay_env, tmp_path):
     root = shutil.copytree(RELEASED / "project", tmp_path.resolve() / "project")
-    env = relay_env(root, GO_AI_NATIVE_EXTRACT=str(extractor()))
+    env = relay_env(root)
     params = {"file": "cells/clock/clock.go", "edits": [{"old": "time.Now()", "new": "time.Nw()"}]}
     with relay.Oracle(root, env) as oracle:
         result = check_result("validate", oracle.call("validate", params, relay.Cancel()))
@@ -81,13 +81,12 @@ def test_the_hooks_and_servers_that_it_configured_still_run(warm_user):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 @pytest.mark.parametrize("baseline", ["baseline-1.json", f"project/{DEFAULT_FILE}"], ids=["1", "2"])
-def test_its_policy_baseline_and_pin_open_whole(extractor, tmp_path, baseline, encoding):
+def test_its_policy_baseline_and_pin_open_whole(tmp_path, baseline, encoding):
     root = shutil.copytree(RELEASED / "project", tmp_path.resolve() / "project")
     shutil.copy(RELEASED / baseline, root / DEFAULT_FILE)
     for name in ("conform.toml", DEFAULT_FILE, api.PIN_FILE):
         (root / name).write_text((root / name).read_text("utf-8"), encoding)
-    env = os.environ | {"GO_AI_NATIVE_EXTRACT": str(extractor("released-files"))}
-    with Engine(root, env) as engine:
+    with Engine(root, os.environ) as engine:
         project, step = engine.project(), Step("api")
         findings = project.judge(project.sources(), project.read_baseline()).findings
         api.api(step, project)

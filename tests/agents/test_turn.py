@@ -186,8 +186,8 @@ def test_a_call_that_was_announced_and_failed_delays_no_words(session):
     assert "item.Size" in reply["additionalContext"]
 
 
-def test_findings_are_the_turns_too_and_the_trees(relay_env, parcels, extractor):
-    session = Session(parcels, relay_env(parcels, GO_AI_NATIVE_EXTRACT=str(extractor())))
+def test_findings_are_the_turns_too_and_the_trees(relay_env, parcels):
+    session = Session(parcels, relay_env(parcels))
     ledger = "internal/cells/memoryledger/ledger.go"
     session.send("SessionStart")
     said = session.change((ledger, "// New", "func init() {}\n\n// New"))

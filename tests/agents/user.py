@@ -8,6 +8,7 @@ from relay.agents.hook.answer import answer, encode
 from relay.agents.resident.session import Seat, SharedSession
 from relay.agents.turn.moments import Wishes
 from tests.support.scenarios import run_relay, write_files
+from tests.support.tapes import without_gopls
 
 CART = "cart/cart.go"
 CHECKOUT = "checkout/checkout.go"
@@ -29,7 +30,7 @@ class User:
     @classmethod
     def without_tools(cls, root):
         env = {k: v for k, v in os.environ.items() if not k.startswith("GO")}
-        return cls(root, env | home_at(root.parent / "home") | {"PATH": "", "CI": "true"})
+        return cls(root, env | home_at(root.parent / "home") | {**without_gopls(), "CI": "true"})
 
     def run(self, *args, stdin="", cwd=None, **variables):
         return run_relay(self.env | variables, *args, stdin=stdin, cwd=cwd or self.root)

@@ -9,6 +9,7 @@ from relay.bench import scratch
 from relay.bench.corpus import load
 from tests.bench.corpora import DEPOT, DEPOT_CASES
 from tests.support.scenarios import fingerprint, run_relay, write_files
+from tests.support.tapes import without_gopls
 
 CASE = {"name": "typo", "file": "a.go", "content": "package é\n", "expect": {"build_red": True}}
 
@@ -101,7 +102,7 @@ def test_every_edit_of_a_copy_is_undone():
     def contents(root):
         return {path: path.is_file() and path.read_bytes() for path in root.rglob("*")}
 
-    with scratch.copy_of(DEPOT, {}) as copy:
+    with scratch.copy_of(DEPOT, without_gopls()) as copy:
         before = contents(copy.root)
         for case in DEPOT_CASES:
             with copy.written(case.texts(DEPOT)):
@@ -120,7 +121,7 @@ def test_a_copy_has_its_replacements_and_no_link_to_the_original(tmp_path):
     write_files(tmp_path / "all", files)
     (tmp_path / "all/app/link.go").symlink_to("../lib/lib.go")
     before = fingerprint(tmp_path / "all")
-    with scratch.copy_of(tmp_path / "all/app", {}) as copy:
+    with scratch.copy_of(tmp_path / "all/app", without_gopls()) as copy:
         copy.write({"link.go": "package app\n"})
         assert (copy.root / "../lib/lib.go").read_text() == "package lib\n"
         assert not (copy.root / "../unrelated").exists()

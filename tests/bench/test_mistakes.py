@@ -15,7 +15,7 @@ PATHS = {"io": "io"}
         (IMPORT, "http", [("http.Get", "ex.test/http"), ("http.Get", "net/http")], 2),
         (IMPORT, "http", [("https", "")], None),
         ("wrong package", "io", [("io.Copy", ""), ("http.Get", "net/http")], 2),
-        ("wrong package", "io", [("http.Head", "net/http"), ("Get", "")], None),
+        ("wrong package", "io", [("http.Header", "net/http"), ("Get", "")], None),
     ],
 )
 def test_the_rank(kind, written, offered, rank):

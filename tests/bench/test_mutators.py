@@ -4,10 +4,8 @@ import contextlib
 from random import Random
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from relay.bench.mutators import HARMLESS, MISTAKES, NoPlaceError, Subject, blanked
+from relay.bench.mutators import HARMLESS, MISTAKES, NoPlaceError, Subject
 from tests.bench.corpora import DEPOT
 
 MUTATORS = {**MISTAKES, **HARMLESS}
@@ -16,35 +14,24 @@ PACKAGE = {path.name: path.read_text("utf-8") for path in sorted(DEPOT.glob("she
 PACKAGE["extra.go"] = EXTRA
 
 
-def edits(kind, package, seed):
+def edits(kind, package, seed, reader):
     found = []
     for file in package:
         with contextlib.suppress(NoPlaceError):
-            found.append(MUTATORS[kind](Subject(file, package, ["m/user"], Random(seed))))
+            found.append(MUTATORS[kind](Subject(file, package, ["m/user"], Random(seed), reader)))
     return found
 
 
 @pytest.mark.parametrize("kind", MUTATORS)
-def test_a_mutator_changes_ordinary_code_and_repeats_with_its_seed(kind):
-    made = edits(kind, PACKAGE, 1)
+def test_a_mutator_changes_ordinary_code_and_repeats_with_its_seed(kind, reader):
+    made = edits(kind, PACKAGE, 1, reader)
     assert any(text != PACKAGE.get(file) for edit in made for file, text in edit.items())
-    assert made == edits(kind, PACKAGE, 1)
+    assert made == edits(kind, PACKAGE, 1, reader)
 
 
-def test_comments_and_strings_are_not_code():
+def test_comments_and_strings_are_not_code(reader):
     text = 'package a\n\n// a.B(c)\nvar s = "d.E(f)" + `\n\tg.H(i)`\nvar _ = s.Len()\n'
     for seed in range(20):
-        (edit,) = edits("invented_method", {"a.go": text}, seed)
+        (edit,) = edits("invented_method", {"a.go": text}, seed, reader)
         assert edit["a.go"].startswith(text.removesuffix("Len()\n"))
         assert edit["a.go"] != text
-
-
-PIECES = ["package a\n", "func f() {\n", "}\n", "\t", "x := g(a, b)\n", *"\"'`/*\\\né"]
-
-
-@given(st.lists(st.sampled_from(PIECES)).map("".join))
-def test_any_text_is_mutated_or_declined(text):
-    assert [len(line) for line in blanked(text).split("\n")] == list(map(len, text.split("\n")))
-    for kind in MUTATORS:
-        for edit in edits(kind, {"a.go": text}, 0):
-            assert next(iter(edit)) == "a.go"

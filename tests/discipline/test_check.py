@@ -9,6 +9,7 @@ from relay.discipline import sarif
 from tests.discipline.projects import CELL, DEVIATES, go, make, report, statuses
 from tests.support.marks import posix_only
 from tests.support.scenarios import fingerprint, run_relay, write_files
+from tests.support.tapes import without_gopls
 
 
 def test_the_example_project_is_clean(conform, parcels):
@@ -112,9 +113,9 @@ def test_scope_is_a_folder_or_a_file(conform, tmp_path):
     assert "(did you mean cells/ab?)" in report(conform, "--scope", "cells/abc")["errors"][0]
 
 
-def test_from_a_folder_of_the_project_the_whole_project_is_checked(extractor, tmp_path):
+def test_from_a_folder_of_the_project_the_whole_project_is_checked(tmp_path):
     make(tmp_path, {CELL: go("func init() {}"), "cells/b/b.go": go(""), "cells/b/go.mod": ""})
-    env, inside = {"GO_AI_NATIVE_EXTRACT": str(extractor())}, tmp_path / "cells/b"
+    env, inside = without_gopls(), tmp_path / "cells/b"
     assert run_relay(env, "check", cwd=inside).stdout.startswith(f"{CELL}:2: ")
     scoped = run_relay(env, "check", "--scope", ".", cwd=inside)
     assert (scoped.returncode, scoped.stdout[-11:]) == (0, " in 1 file\n")
@@ -124,7 +125,7 @@ def test_from_a_folder_of_the_project_the_whole_project_is_checked(extractor, tm
 def test_a_policy_saved_under_a_wrong_name_is_not_a_pass(tmp_path, name):
     write_files(tmp_path, {name: "", CELL: go("func init() {}")})
     for verb in ("check", "freeze", "floor"):
-        done = run_relay({"PATH": ""}, verb, "--root", tmp_path)
+        done = run_relay(without_gopls(), verb, "--root", tmp_path)
         assert done.returncode == 2 and "rename it to conform.toml" in done.stdout + done.stderr
 
 
@@ -132,16 +133,18 @@ def test_without_a_configuration_nothing_runs_and_nothing_fails(tmp_path):
     write_files(tmp_path, {CELL: go("func init() {}")})
     before = fingerprint(tmp_path)
     for verb in ("check", "freeze"):
-        done = run_relay({"GO_AI_NATIVE_EXTRACT": "absent"}, "--root", tmp_path, verb)
+        done = run_relay(
+            without_gopls() | {"GO_AI_NATIVE_EXTRACT": "absent"}, "--root", tmp_path, verb
+        )
         assert done.returncode == 0 and "no conform.toml" in done.stdout
     assert fingerprint(tmp_path) == before
 
 
-def test_a_missing_extractor_is_status_2_with_the_fix(tmp_path):
+def test_a_missing_go_is_status_2_with_the_fix(tmp_path):
     make(tmp_path, {CELL: go("")})
     env = {"PATH": "", "HOME": str(tmp_path / "home"), "LOCALAPPDATA": str(tmp_path / "home")}
     done = run_relay(env, "check", "--root", tmp_path)
-    assert done.returncode == 2 and "install Go 1.24 or newer" in done.stdout
+    assert done.returncode == 2 and "install Go 1.24 or newer" in done.stdout + done.stderr
 
 
 @posix_only("Windows takes no quote in a name")

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from relay.base.errors import ProjectError
@@ -76,7 +78,7 @@ def test_a_mistake_is_named_with_its_fix(text, said):
 )
 def test_a_file_as_people_save_it_reads_the_same(tmp_path, saved):
     (tmp_path / "conform.toml").write_bytes(saved)
-    with Engine(tmp_path, {}) as engine:
+    with Engine(tmp_path, os.environ) as engine:
         read = engine.project().config
     assert read == config.parse(FULL)
     assert (read.max_file_lines, read.floor_disable) == (80, {"test-gate": "no tests yet"})

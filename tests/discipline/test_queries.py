@@ -7,8 +7,8 @@ BOOKING = "internal/booking/booking.go"
 
 
 @pytest.fixture
-def agent(agent_at, parcels, extractor):
-    return agent_at(parcels, GO_AI_NATIVE_EXTRACT=str(extractor()))
+def agent(agent_at, parcels):
+    return agent_at(parcels)
 
 
 def with_time(agent, call):

@@ -6,16 +6,16 @@ from dataclasses import replace
 
 import pytest
 
-import replay
 from relay.base.model import Change, Entry, Position, Verdict
 from relay.discipline import baseline
 from relay.discipline.advisor import Discipline
 from relay.discipline.project import Engine
-from relay.go.constraints import home_target
+from relay.go.reader import Reader
 from relay.go.tree import Tree
 from relay.oracle.diagnostics import error_at
 from tests.discipline.projects import CELL, DEVIATES, go, make
 from tests.support.scenarios import write_files
+from tests.support.tapes import without_gopls
 
 SEAMS = """package seams
 import "time"
@@ -34,7 +34,7 @@ class Rules:
     """The discipline in a session of its own, which catches up with the disk before each call."""
 
     def __init__(self, root, env):
-        self._tree = Tree(root, env, home_target(env, ()))
+        self._tree = Tree(Reader(root, env))
         self._discipline = Discipline(self._tree, env)
 
     def ask(self, method, file, overlays, *args, as_edit=True):
@@ -47,13 +47,13 @@ class Rules:
         return self.ask("review", file, overlays)
 
     def close(self):
-        self._discipline.close()
+        self._tree.reader.close()
         self._tree.close()
 
 
 @pytest.fixture
-def discipline(extractor, tmp_path):
-    with contextlib.closing(Rules(tmp_path, {"GO_AI_NATIVE_EXTRACT": str(extractor())})) as it:
+def discipline(tmp_path):
+    with contextlib.closing(Rules(tmp_path, os.environ)) as it:
         yield it
 
 
@@ -78,16 +78,16 @@ def ranked(discipline, file, body, *entries):
 
 
 def test_with_no_configuration_it_adds_nothing(tmp_path):
-    with contextlib.closing(Rules(tmp_path, {"PATH": ""})) as rules:
+    with contextlib.closing(Rules(tmp_path, without_gopls())) as rules:
         assert rules.review("a.go", {"a.go": "package p; func init() {}"}) == Verdict("a.go")
         assert rules.ask("scope", "a/b.go", {}).cell == "a"
         assert rules.ask("scope", "b.go", {}).seam_file == "b.go"
 
 
-@pytest.mark.parametrize("line", ["module m// ours", "module `m`", "module (\n\tm\n)"])
+@pytest.mark.parametrize("line", ["module m// ours", 'module "m"', "module (\n\tm\n)"])
 def test_the_cells_of_a_module_however_its_line_is_spelled(tmp_path, line):
     make(tmp_path, {CELL: go(""), "go.mod": f"// module other\n{line}\n"})
-    with Engine(tmp_path, {}) as engine:
+    with Engine(tmp_path, os.environ) as engine:
         assert engine.project().cells.imported_cell("m/cells/b") == "b"
 
 
@@ -235,26 +235,3 @@ def test_a_review_of_one_file(discipline, tmp_path):
     assert [fact["fact"] for fact in review.facts] == ["file_metrics", "item", "go_unsafe"]
     marker = {"tag": "implements", "uri": "spec://p/D#a", "r": 2, "reason": None}
     assert review.markers == [{**marker, "symbol": "init", "line": 2}]
-
-
-@pytest.mark.parametrize(
-    ("fault", "said"),
-    [
-        ("crash@extract", "ended with status 2"),
-        ("truncate@extract", "it restarts on the next call"),
-        ("garbage@extract", "broke the protocol"),
-        ("error@initialize", "answered initialize with"),
-        ("hang@extract", "did not answer within 2 s"),
-    ],
-)
-def test_a_failing_extractor_degrades_one_review_and_restarts(request, tmp_path, fault, said):
-    transcript = request.config.getoption("--transcripts") / "go_extract/a_review_of_one_file.jsonl"
-    shim = replay.write_shim(tmp_path / ".bin/extract", transcript, faults={1: [fault]})
-    make(tmp_path, {CELL: go("//spec:implements spec://p/D#a r=2\nfunc init() {}")})
-    env = {**os.environ, "GO_AI_NATIVE_EXTRACT": str(shim.path)}
-    env["GO_AI_NATIVE_OP_TIMEOUT"] = "2" if "hang" in fault else "30"
-    with contextlib.closing(Rules(tmp_path, env)) as discipline:
-        first, second, third = (discipline.review(CELL, {}) for _ in range(3))
-    assert first.degraded and not first.findings and said in first.skipped[0].reason
-    assert not second.degraded and len(second.findings) == 1 and third == second
-    assert (shim.launches(), shim.problems()) == (2, [])

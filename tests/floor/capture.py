@@ -136,11 +136,13 @@ COMMANDS = {
 }
 
 
-def module_at(root):
+def module_at(root, reader=None):
     write_files(root, FILES)
     folders = sorted({name.partition("/")[0] for name in FILES if "/" in name})
     return GoModule(
-        Places(root), tuple(Listed(f"m/{f}", f, (), True, frozenset()) for f in folders), True
+        Places(root, reader),
+        tuple(Listed(f"m/{f}", f, (), True, frozenset()) for f in folders),
+        True,
     )
 
 

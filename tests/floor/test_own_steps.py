@@ -1,5 +1,7 @@
 """The steps that no tool does for us: specmap and the API pin."""
 
+import os
+
 import pytest
 
 from relay.base.errors import ProjectError
@@ -31,8 +33,8 @@ Text, then `req r9`
 
 
 @pytest.fixture
-def engine(extractor, tmp_path):
-    with Engine(tmp_path, {"GO_AI_NATIVE_EXTRACT": str(extractor())}) as it:
+def engine(tmp_path):
+    with Engine(tmp_path, os.environ) as it:
         yield it
 
 

@@ -1,9 +1,10 @@
 """The parts of `--since` that need no tool. tests/live/floor has the whole."""
 
+import itertools
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from relay.base.model import Finding
@@ -60,7 +61,7 @@ def test_what_an_acceptance_covers(pattern, covers):
     assert len(step.accepted) == covers and step.violations[-1] == other
 
 
-def split(now, then):
+def split(now, then, reader):
     """The places of the new, where each line that calls bad() is a violation."""
 
     def step(files):
@@ -72,7 +73,10 @@ def split(now, then):
         ]
         return Step("lint", found)
 
-    age.split(current := step(now), step(then), now.get, then.get)
+    def in_package(files):
+        return lambda file: f"package p; {files.get(file, '')}"
+
+    age.split(current := step(now), step(then), in_package(now), in_package(then), reader)
     return [found.place for found in current.violations]
 
 
@@ -92,28 +96,37 @@ def function(name, *lines):
         ({"a.go": function("A") + function("B", "bad(2)")}, ["a.go:4"]),
     ],
 )
-def test_a_violation_stays_old_through_an_edit_and_pays_for_no_other(now, new):
-    assert split(now, {"a.go": function("A", "bad(1)")}) == new
+def test_a_violation_stays_old_through_an_edit_and_pays_for_no_other(now, new, reader):
+    assert split(now, {"a.go": function("A", "bad(1)")}, reader) == new
 
 
 @pytest.mark.parametrize("said", ["{}-{} lines are duplicate of `a.go:{}-{}`", "see a.go:{}:{}"])
-def test_the_lines_that_a_message_names_may_move(said):
+def test_the_lines_that_a_message_names_may_move(said, reader):
     now, then = (
         Step("lint", [Finding("lint", "a.go", 1, said.format(*range(n, n + 4)), "why", "fix")])
         for n in (10, 20)
     )
-    age.split(now, then, {}.get, {}.get)
+    age.split(now, then, {}.get, {}.get, reader)
     assert (now.violations, len(now.old)) == ([], 1)
 
 
-_BODIES = st.lists(st.sampled_from(["bad(1)", "bad(2)", "good()"]), max_size=4)
+_CALLS = ["bad(1)", "bad(2)", "good()"]
+_BODIES = st.lists(st.sampled_from(_CALLS), max_size=2)
 _FILES = st.dictionaries(
     st.sampled_from(["a.go", "b.go"]),
     st.builds(lambda name, body: function(name, *body), st.sampled_from("AB"), _BODIES),
 )
 
 
-@given(_FILES, _FILES)
-def test_each_old_violation_excuses_at_most_one(now, then):
+def test_every_text_that_the_next_test_can_draw_is_on_the_tape(reader):
+    """So that the next one does not depend on what this version of hypothesis draws."""
+    bodies = (body for size in range(3) for body in itertools.product(_CALLS, repeat=size))
+    for body, name, file in itertools.product(bodies, "AB", ["a.go", "b.go"]):
+        assert reader.source(file, f"package p; {function(name, *body)}").declares(name)
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(now=_FILES, then=_FILES)
+def test_each_old_violation_excuses_at_most_one(now, then, reader):
     grown = "".join(now.values()).count("bad(") - "".join(then.values()).count("bad(")
-    assert len(split(now, then)) >= grown and split(now, now) == []
+    assert len(split(now, then, reader)) >= grown and split(now, now, reader) == []

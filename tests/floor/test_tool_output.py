@@ -12,8 +12,8 @@ from tests.floor.capture import FILES, module_at, replayed
 
 
 @pytest.fixture
-def module(tmp_path):
-    return module_at(tmp_path)
+def module(tmp_path, reader):
+    return module_at(tmp_path, reader)
 
 
 @pytest.fixture

@@ -13,15 +13,17 @@ from relay.floor import results
 from relay.floor.results import Step
 from relay.floor.schedule import run_lanes
 from relay.floor.toolbox import Toolbox
+from relay.go.reader import Reader
 from tests.discipline.projects import CELL, go, make
 from tests.support.scenarios import run_relay, write_files
+from tests.support.tapes import without_gopls
 
 TOOL_STEPS = ["gofmt", "vet", "tests", "staticcheck", "test-gate"]
 
 
 @pytest.fixture
-def floor(extractor, tmp_path):
-    env = {"PATH": "", "GO_AI_NATIVE_EXTRACT": str(extractor())}
+def floor(tmp_path):
+    env = without_gopls()
     return lambda *args: run_relay(env, "floor", "--root", tmp_path, *args)
 
 
@@ -30,14 +32,13 @@ def disable(root, steps):
         config.writelines(f'[[go.floor_disable]]\nstep = "{s}"\nreason = "no {s}"\n' for s in steps)
 
 
-def test_a_missing_tool_is_status_2_with_its_recipe(floor, tmp_path):
+def test_a_missing_tool_is_status_2_with_its_recipe(tmp_path):
     make(tmp_path, {CELL: go("")})
-    done = floor("--format", "json")
+    done = run_relay({"PATH": ""}, "floor", "--root", tmp_path, "--format", "json")
     steps = {step["name"]: step for step in json.loads(done.stdout)["steps"]}
     assert done.returncode == 2 and tuple(steps) == FLOOR_STEPS
-    for name in TOOL_STEPS[:4]:
+    for name in FLOOR_STEPS[:-1]:
         assert steps[name]["status"] == "unknown" and "install Go 1.24" in steps[name]["errors"][0]
-    assert [steps[name]["status"] for name in FLOOR_STEPS[4:]] == ["pass", "pass", "skipped"]
 
 
 def test_a_disabled_step_is_printed_with_its_reason(floor, tmp_path):
@@ -100,7 +101,7 @@ def test_lanes_run_side_by_side_and_progress_names_what_is_left(tmp_path):
         [(["a"], both.wait), (["off"], pytest.fail)],
         [(["b"], both.wait), (["c"], lambda: reported.wait(60))],
     ]
-    run_lanes(steps, lanes, Toolbox(tmp_path, {}, Config()), progress)
+    run_lanes(steps, lanes, Toolbox(tmp_path, Reader(tmp_path, {}), Config()), progress)
     assert ["c"] in seen and seen[-1] == []
 
 

@@ -5,8 +5,7 @@ import os
 
 import pytest
 
-from relay.go.constraints import Target
-from relay.go.heads import matches, without_line_directives
+from relay.go.embeds import matches
 from relay.go.tree import Tree
 from relay.go.watcher import Happened
 from tests.support.scenarios import write_files
@@ -35,11 +34,12 @@ FILES = {
 
 
 @pytest.fixture(params=[True, False], ids=["events", "stat"])
-def tree(request, tmp_path):
+def tree(request, tmp_path, reader):
     write_files(tmp_path, FILES)
     os.utime(tmp_path / "a/a.go", (10**9, 10**9))
-    made = Tree(tmp_path, {}, Target("linux", "amd64"), use_events=request.param)
+    made = Tree(reader, use_events=request.param)
     with contextlib.closing(made):
+        made.account({})
         yield made
 
 
@@ -57,7 +57,7 @@ def test_a_change_reaches_a_test_but_not_the_users_of_the_tested_package(tree):
     assert graph(tree).needs(["d"]) == {"c", "d"}
 
 
-def test_only_a_head_alters_the_account(tree):
+def test_only_a_header_alters_the_account(tree):
     disk = tree.account({})
     assert tree.account({"a/a.go": "// Doc.\n" + FILES["a/a.go"] + "func F() {}\n"}) is disk
     overlays = {"a/a.go": "//go:build e2e\n\n" + FILES["a/a.go"], "c/c.go": None}
@@ -93,10 +93,3 @@ def test_only_new_text_with_an_old_inode_and_time_is_disguised(tree, tmp_path):
 def test_what_an_embed_pattern_matches(tmp_path, pattern, found):
     write_files(tmp_path, dict.fromkeys(["site/a.html", "dots/.a", "module/go.mod"], ""))
     assert matches(tmp_path, pattern) == found
-
-
-def test_only_real_line_directives_are_disarmed():
-    kept = "//line up\n  //line a.y:1\n// line a.y:1\n"
-    assert without_line_directives(kept + "//line my a.y:3:1\nf(/*line :2*/x)") == (
-        kept + "//LINE my a.y:3:1\nf(/*LINE :2*/x)"
-    )

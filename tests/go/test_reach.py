@@ -4,9 +4,6 @@ import contextlib
 
 import pytest
 
-from relay.go.constraints import Target
-from relay.go.declarations import declared
-from relay.go.outline import outline
 from relay.go.reach import DoubtError, Edit, reached
 from relay.go.tree import Tree
 from tests.support.scenarios import write_files
@@ -45,23 +42,22 @@ FILES = {
     "e/e.go": 'package e\n\nimport "m/a"\n\nfunc _() { a.Trim(nil) }\n',
 }
 USERS_OF_T = {"a/own.go", "b/b.go", "c/c.go"}
+HIDING = "package a\n\nfunc (T) Len() {}\n"
 METHOD = ("func New", "func (T) Put() {}\n\nfunc New")
 
 
 @pytest.fixture
-def reach(tmp_path):
+def reach(tmp_path, reader):
     """The files besides the edited one."""
 
     def of(old, new, files=(), file="a/a.go", errors=(), outside=False, most=12):
         write_files(tmp_path, FILES | dict(files))
-        with contextlib.closing(Tree(tmp_path, {}, Target("linux", "amd64"))) as tree:
+        with contextlib.closing(Tree(reader)) as tree:
             was = tree.text(file)
             assert was is None or old in was
             after = {file: new if was is None or new is None else was.replace(old, new)}
-            graphs = [tree.account(texts).graph(tree.layout.home) for texts in ({}, after)]
-            edit = Edit(
-                *graphs, {file: was}, lambda f: tree.text(f, after), dict(errors), lambda _: outside
-            )
+            states = [tree.state(tree.layout.home, texts) for texts in ({}, after)]
+            edit = Edit(*states, [file], dict(errors), lambda _: outside)
             return reached(edit, most) - {file}
 
     return of
@@ -121,18 +117,18 @@ def test_a_new_method_may_hide_a_promoted_one(reach):
 def test_code_that_had_errors_may_have_waited_for_a_new_name(reach):
     files = {"b/b.go": FILES["b/b.go"].replace("New", "Make")}
     made = ("func New", "func Make() T { return T{} }\n\nfunc New")
-    assert reach(*made, files, errors={"b/b.go": "undefined: a.Make"}) == {"b/b.go", "c/c.go"}
+    assert reach(*made, files, errors={"b/b.go": [5]}) == {"b/b.go", "c/c.go"}
 
 
 def test_code_that_had_errors_may_have_waited_for_a_new_method(reach):
     files = {"b/b.go": FILES["b/b.go"].replace("New()", "New().Put()")}
-    assert reach(*METHOD, files, errors={"b/b.go": "Put undefined"}) == {"b/b.go", "c/c.go"}
+    assert reach(*METHOD, files, errors={"b/b.go": [5]}) == {"b/b.go", "c/c.go"}
 
 
 def test_an_import_that_was_missed_gives_a_declaration_its_meaning(reach):
     files, errors = (
         {"a/a.go": A.replace('import "strings"', "//")},
-        {"a/a.go": "undefined: strings"},
+        {"a/a.go": [16]},
     )
     assert reach("\n//\n", '\nimport "strings"\n', files, errors=errors) == {"e/e.go"}
 
@@ -141,6 +137,26 @@ def test_a_new_import_may_collide_with_a_name_in_a_test(reach):
     new = ("func Trim", "var _ = helper.X\n\nfunc Trim")
     files = {"a/a.go": A.replace(*new)}
     assert reach('"strings"', '"strings"\nimport helper "os"', files) == {"a/a_test.go"}
+
+
+def test_a_predeclared_name_is_followed_like_any_other(reach):
+    files = {
+        "a/n.go": 'package a\n\nvar N = len("")\n',
+        "e/n.go": 'package e\nimport "m/a"\nvar _ = a.N',
+    }
+    assert reach("func New", "func len(any) any\n\nfunc New", files) == {"a/n.go", "e/n.go"}
+
+
+def test_a_qualifier_is_told_from_another_package_s(reach):
+    files = {"f/f.go": 'package f\n\nimport (x "m/a"; a "bytes")\n\nvar _, _ = a.Trim, x.First\n'}
+    assert reach("Trim(r", "Trim(n int, r", files) == {"e/e.go"}
+    assert "f/f.go" in reach("First = iota", "First = iota + 1", files)
+
+
+def test_an_import_whose_name_only_go_knows_may_go_by_any(reach):
+    files = {"a/a.go": A.replace('"strings"', '"x.test/one"')}
+    assert reach("x.test/one", "x.test/two", files) == {"e/e.go"}
+    assert reach('"x.test/one"', '"x.test/one"; import "x.test/two"', files) == set()
 
 
 def test_an_example_names_what_it_shows(reach):
@@ -157,7 +173,6 @@ def test_a_file_or_an_unused_package_comes_and_goes(reach):
 @pytest.mark.parametrize(
     ("old", "new", "how", "why"),
     [
-        ("func New", "func len() {}\n\nfunc New", {}, "predeclared"),
         ("package a", "package z", {}, "head"),
         ("func New", "//go:noinline\nfunc New", {}, "directives"),
         ('"strings"', '"strings"\nimport _ "m/d"', {}, "cycle"),
@@ -166,8 +181,9 @@ def test_a_file_or_an_unused_package_comes_and_goes(reach):
         ("N int", "N string", {"outside": True}, "another module"),
         (*METHOD, {"outside": True}, "another module"),
         ("", None, {"file": "c/c.go"}, "comes, goes"),
-        ("func New", "type S = T\n\nfunc (S) Put() {}\n\nfunc New", {}, "from elsewhere"),
-        ("func helper", "func (T) Put() {}\n\nfunc helper", {"file": "a/a_test.go"}, "elsewhere"),
+        ("func New", "type S = T\n\nfunc (S) Put() {}\n\nfunc New", {}, "another type"),
+        ("Trim", "Cut", {"files": {"z/z.go": "package z\nimport ("}}, "imports of z/z.go"),
+        ("N int", "int; N string", {"files": {"a/x_test.go": HIDING}}, "tests of a"),
         ("N int", "N string", {"files": {"c/c.go": FILES["c/c.go"] + "func ("}}, "not parse"),
         ("Trim", "Cut", {"files": {"f/f.go": 'package f\nimport . "m/a"\n'}}, "dot import"),
         ("Trim", "Cut", {"files": {"a/x_test.go": 'package a\nimport . "os"\n'}}, "dot import"),
@@ -176,19 +192,3 @@ def test_a_file_or_an_unused_package_comes_and_goes(reach):
 def test_doubts(reach, old, new, how, why):
     with pytest.raises(DoubtError, match=why):
         reach(old, new, **how)
-
-
-@pytest.mark.parametrize(
-    ("code", "names"),
-    [
-        ("func (s *Set[K, V]) Add(k K) {}", [("Set", "Add")]),
-        ("func ((*T)) M() {}", [("T", "M")]),
-        ("func Map[T any](T) {}", [("", "Map")]),
-        ("var a, b = f(1, 2), func() { c, d := 1, 2 }", [("", "a"), ("", "b")]),
-        ("type (\n\tA struct {\n\t\tx, y int\n\t}\n\tB = A\n)", [("", "A"), ("", "B")]),
-        ("const (\n\tA = `x\nB`\n\n\t// C\n\tD\n)", [("", "A"), ("", "D")]),
-    ],
-)
-def test_what_is_declared(code, names):
-    found = [d for line in outline(code).skeleton for d in declared(line)]
-    assert [(d.receiver, name) for d in found for name in d.names] == names

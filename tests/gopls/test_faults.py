@@ -10,6 +10,7 @@ import replay
 from relay import Cancel, CancelledError, RelayError
 from tests.conftest import TRANSCRIPTS
 from tests.support.scenarios import NEWEST, RELAY, Agent, on_both_channels, places, skipped
+from tests.support.tapes import without_gopls
 
 CART = "cart/cart.go"
 CHECKOUT = "checkout/checkout.go"
@@ -49,7 +50,12 @@ def faulty(shop, tmp_path, server):
             faults={launch: [fault] for launch, fault in faults.items()},
         )
         channel = {"GO_AI_NATIVE_CHANNEL": "pull"} if server == NEWEST else {}
-        return {"PATH": "", "GO_AI_NATIVE_GOPLS": str(shim.path), **channel, **variables}, shim
+        return {
+            **without_gopls(),
+            "GO_AI_NATIVE_GOPLS": str(shim.path),
+            **channel,
+            **variables,
+        }, shim
 
     return make
 

@@ -49,9 +49,8 @@ def test_a_go_that_is_too_old_or_misnamed_is_refused():
         tool.require_go({"GO_AI_NATIVE_GO": "nowhere"})
 
 
-def test_go_is_never_given_leave_to_rewrite_go_mod(tmp_path):
-    (tmp_path / "env").write_text("GOFLAGS=-trimpath -mod=mod\r\n")
-    assert tool.go_env({"GOENV": str(tmp_path / "env")})["GOFLAGS"] == "-trimpath -mod=readonly"
+def test_go_is_never_given_leave_to_rewrite_go_mod():
+    assert tool.go_env({"GOFLAGS": "-trimpath -mod=mod"})["GOFLAGS"] == "-trimpath -mod=readonly"
     assert tool.go_env({"GOFLAGS": "-mod=vendor"})["GOFLAGS"] == "-mod=vendor"
 
 

@@ -8,6 +8,7 @@ import replay
 from tests.conftest import TRANSCRIPTS
 from tests.gopls.test_faults import CHECKOUT, pin_a_rename
 from tests.support.scenarios import Agent, on_both_channels
+from tests.support.tapes import without_gopls
 
 
 def is_publish(entry):
@@ -43,7 +44,7 @@ def test_a_sweep_that_looks_clean_and_proves_nothing(server, shop, tmp_path, fau
     entries = (changed for line in lines for changed in fault(json.loads(line)))
     (faulty := tmp_path / "faulty.jsonl").write_text("".join(json.dumps(e) + "\n" for e in entries))
     shim = replay.write_shim(tmp_path / "bin/gopls", faulty, root=shop)
-    agent = Agent(shop, {"PATH": "", "GO_AI_NATIVE_GOPLS": str(shim.path)})
+    agent = Agent(shop, {**without_gopls(), "GO_AI_NATIVE_GOPLS": str(shim.path)})
     with agent.oracle:
         pin_a_rename(agent)
         result = agent.validate(CHECKOUT, "return 0,", "return 1,")

@@ -1,13 +1,7 @@
 """Packages that the build uses and gopls does not check: go is asked, and its answers recorded."""
 
-import json
-import shutil
-import sys
-
 import pytest
 
-from replay._format.shell import command_line
-from tests.support import go_tape
 from tests.support.marks import on_linux, with_links
 from tests.support.scenarios import places, skipped, write_files
 
@@ -21,33 +15,17 @@ def user(package, path, call):
 
 
 @pytest.fixture
-def farm(request, agent_at, tmp_path):
-    """`farm(files, links)`: an agent on a module with these files, and a go that is recorded."""
-    backend, root = request.config.getoption("--backend"), tmp_path.resolve() / "farm"
-    name = request.node.name[5:].replace("[", "-").rstrip("]").replace("/", "-")
-    kept = request.config.getoption("--transcripts") / "go" / f"{name}.json"
-    tape, go = tmp_path / "tape.json", tmp_path / "taped-go"
-    tape.write_bytes(kept.read_bytes() if backend == "replay" else b"[]")
-    words = [sys.executable, go_tape.__file__, "replay" if backend == "replay" else "record"]
-    command = command_line(*words, tape, root)
-    if sys.platform == "win32":
-        go = go.with_suffix(".cmd")
-        go.write_text(f"@{command} %*\n")
-    else:
-        go.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
-        go.chmod(0o755)
+def farm(agent_at, tmp_path):
+    """`farm(files, links)`: an agent on a module with these files."""
+    root = tmp_path.resolve() / "farm"
 
     def make(files, links=()):
         write_files(root, {"go.mod": GO_MOD, "barn/b.go": BARN} | files)
         for link, target in dict(links).items():
             (root / link).symlink_to(target)
-        return agent_at(root, GO_AI_NATIVE_GO=str(go), CGO_ENABLED="0")
+        return agent_at(root, CGO_ENABLED="0")
 
-    yield make
-    if backend == "record":
-        kept.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(tape, kept)
-    assert backend != "replay" or json.loads(tape.read_bytes()) == []
+    return make
 
 
 @pytest.mark.parametrize("folder", ["_gen", "gate/testdata/fake"])

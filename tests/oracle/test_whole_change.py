@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.scenarios import on_both_channels, places, skipped
+from relay import RelayError
+from tests.support.scenarios import Agent, on_both_channels, places, skipped
 
 CART = "cart/cart.go"
 CHECKOUT = "checkout/checkout.go"
@@ -169,15 +170,19 @@ def test_a_file_that_no_build_has_is_unknown(offline_agent, file):
 
 
 @pytest.mark.parametrize(
-    ("file", "content"),
+    ("file", "content", "verdict"),
     [
-        ("go.mod", "module example.com/shop\n\ngo 1.17\n"),
-        ("go.work", "go 1.24\n\nuse .\n"),
-        ("cart/testdata/t.go", "package t\n"),
-        ("cart/c.go", 'package cart\n\nimport "C"\n'),
+        ("go.mod", "module example.com/shop\n\ngo 1.17\n", "fail"),
+        ("go.work", "go 1.24\n\nuse .\n", "pass"),
+        ("cart/testdata/t.go", "package t\n\nvar _ int = nil\n", "fail"),
+        ("cart/c.go", 'package cart\n\nimport "C"\n\nvar _ = C.absent\n', "fail"),
     ],
+    ids=["go.mod", "go.work", "testdata", "cgo"],
 )
-def test_what_only_the_compiler_can_judge_is_unknown_without_go(offline_agent, file, content):
-    result = offline_agent.validate(file, content=content)
-    assert (result["verdict"], skipped(result)) == ("unknown", ["confirm"])
-    assert "install Go" in result["skipped"][0]["reason"]
+def test_what_only_the_compiler_can_judge_needs_no_gopls(offline_agent, file, content, verdict):
+    assert offline_agent.validate(file, content=content)["verdict"] == verdict
+
+
+def test_with_no_go_nothing_is_judged(shop):
+    with pytest.raises(RelayError, match=r"workspace-unloadable: go is not on PATH; install Go"):
+        Agent(shop, {"PATH": ""}).validate("cart/cart.go")

@@ -6,6 +6,11 @@ import pytest
 
 import replay
 
+# A change of these would rewrite every transcript. tests/gopls/test_options.py compares them.
+COMPARED_ELSEWHERE = replay.Rules(
+    ignore=["initialize:params.initializationOptions", "initialize:params.capabilities"]
+)
+
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "scenario: it uses a double. Set for you; select with -m")
@@ -27,7 +32,7 @@ def double(request, tmp_path_factory):
     backend = request.config.getoption("--backend")
     shims = []
 
-    def make(folder, root, real, scenario=None):
+    def make(folder, root, real, scenario=None, rules=COMPARED_ELSEWHERE):
         if backend == "live":
             return real()
         scenario = scenario or re.sub(r"[^\w.-]+", "-", request.node.name[5:]).strip("-")
@@ -41,6 +46,7 @@ def double(request, tmp_path_factory):
             tmp_path_factory.mktemp("bin") / "server",
             transcript,
             root=root,
+            rules=rules,
             record=[str(real())] if backend == "record" else None,
         )
         shims.append(shim)

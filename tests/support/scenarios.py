@@ -18,6 +18,7 @@ from relay import Oracle
 from relay.agents.results import to_json
 from relay.base import schema
 from relay.base.query import Query
+from tests.support.tapes import taped, without_gopls
 from tools import toolchain
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -131,7 +132,7 @@ def relay_env(request, double, server):
         gopls = double(
             f"gopls-{version}/{channel}", root, lambda: toolchain.find("gopls", version), scenario
         )
-        env = {k: v for k, v in os.environ.items() if not k.startswith("GO_AI_NATIVE_")}
+        env = {k: v for k, v in os.environ.items() if not k.startswith("GO_AI_NATIVE_")} | taped()
         env["GO_AI_NATIVE_HOOK_DEADLINE"] = "off"
         if request.config.getoption("--backend") == "replay":
             env["PATH"] = ""
@@ -165,8 +166,8 @@ def agent(agent_at, shop):
 
 @pytest.fixture
 def offline_agent(shop):
-    """An agent on a machine with no gopls and no go, for what is decided before either is asked."""
-    agent = Agent(shop, {"PATH": ""})
+    """An agent on a machine with no gopls, for what is decided before that is asked."""
+    agent = Agent(shop, without_gopls())
     with agent.oracle:
         yield agent
 

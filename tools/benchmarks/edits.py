@@ -1,11 +1,12 @@
 """Real files to edit, and edits that no cache has seen."""
 
+import os
 import re
 import secrets
 from dataclasses import dataclass
 from pathlib import Path
 
-from relay.go.constraints import constraint
+from relay.go.reader import Reader
 
 _FUNCTION = re.compile(r"(?m)^func (?:\([^)]*\) )?(\w+)\((?!.*\.\.\.).*\{\n")
 # Exported functions with callers in other packages: deep in the import graph, midway, and shallow.
@@ -65,13 +66,13 @@ class Subject:
 def sample(root: Path, count: int) -> list[Subject]:
     """The largest hand-written, portable file of evenly spaced packages of 300 lines or more."""
     subjects = []
-    for folder in sorted({path.parent for path in root.rglob("*.go")}):
+    paths = {path.relative_to(root).as_posix(): path for path in root.rglob("*.go")}
+    with Reader(root, os.environ) as reader:
+        sources = reader.sources({file: path.read_text("utf-8") for file, path in paths.items()})
+    plain = {f for f, s in sources.items() if not (s.header.constraint or s.details.generated)}
+    for folder in sorted({path.parent for path in paths.values()}):
         files = [Subject.read(root, p.relative_to(root).as_posix()) for p in folder.glob("*.go")]
-        usable = [
-            s
-            for s in files
-            if s.has_function and not constraint(s.file, s.text) and "DO NOT EDIT" not in s.text
-        ]
+        usable = [s for s in files if s.has_function and s.file in plain]
         if usable and sum(s.text.count("\n") for s in files) >= 300:
             subjects.append(max(usable, key=lambda s: (len(s.text), s.file)))
     return [subjects[index * len(subjects) // count] for index in range(count)]

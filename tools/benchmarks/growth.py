@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import psutil
+
 from tools.benchmarks import workspaces
 from tools.benchmarks.clients import Bare, Relay, environment, resident_mb
 from tools.benchmarks.edits import Subject
@@ -47,8 +49,8 @@ def run(quick: bool) -> list[Row]:
                 met=ours / base <= 1.15,
             ),
         ]
-    name = f"relay's peak memory, workspace x{factor}"
-    return [*rows, Row(name, f"{memory:.0f} MB", target="under 80 MB", met=memory < 80)]
+    name = f"peak memory of the relay and go_extract, workspace x{factor}"
+    return [*rows, Row(name, f"{memory:.0f} MB", target="under 100 MB", met=memory < 100)]
 
 
 def _measure(root: Path, subject: Subject, rounds: int) -> tuple[Times, float]:
@@ -61,4 +63,11 @@ def _measure(root: Path, subject: Subject, rounds: int) -> tuple[Times, float]:
                 "relay": lambda: relay.expect("pass", file=FILE, content=subject.body_edit()),
                 "bare": lambda: bare.pull(FILE, subject.body_edit()),
             }
-            return race(contestants, rounds), resident_mb(relay.child.process.pid, "VmHWM")
+            return race(contestants, rounds), _peak_mb(relay.child.process.pid)
+
+
+def _peak_mb(pid: int) -> float:
+    """The sum of the relay's peak and go_extract's, whether or not they came at the same time."""
+    children = psutil.Process(pid).children()
+    (helper,) = (child for child in children if "go_extract" in child.exe())
+    return resident_mb(pid, "VmHWM") + resident_mb(helper.pid, "VmHWM")

@@ -14,9 +14,9 @@ import psutil
 
 from relay.bench import commits
 from relay.bench.scratch import Scratch
-from relay.go.constraints import constraint, home_target, solve
-from relay.go.outline import imports_of
 from relay.go.paths import folder_of
+from relay.go.reader import Reader
+from relay.go.source import Header
 from tools import toolchain
 from tools.benchmarks import waits
 from tools.benchmarks.clients import Mcp, Relay, environment, go
@@ -67,12 +67,16 @@ def _relay(
 def _go(
     scratch: Scratch, history: Sequence[commits.Commit], env: Mapping[str, str]
 ) -> list[Sample]:
-    root, home = scratch.root, home_target(env, ())
+    root, tags = scratch.root, dict[str, frozenset[str]]()
+    for commit in history:
+        for file in {hunk.file for hunk in commit.hunks}:
+            text = commit.text(file, commit.hunks)
+            target = _headers(scratch, file, [text or ""])[0].target
+            tags[file] = target.tags if target else frozenset()
 
     def write_build_vet(file: str, text: str) -> None:
         scratch.write({file: text})
-        target = solve(constraint(file, text), home) or home
-        args = [f"-tags={','.join(target.tags)}", "."]
+        args = [f"-tags={','.join(tags[file])}", "."]
         go(root / folder_of(file), "build", "-o", os.devnull, *args, succeeds=None)
         go(root / folder_of(file), "vet", *args, succeeds=None)
 
@@ -111,13 +115,19 @@ def _replay(
         for number, hunk in enumerate(hunks):
             old, new = (commit.text(hunk.file, hunks[:end]) for end in (number, number + 1))
             if new is not None:
-                reloads = old is None or imports_of(old) != imports_of(new)
+                was, now = _headers(scratch, hunk.file, [old or "", new])
+                reloads = old is None or was.imports != now.imports
                 # A comment that is new each time keeps the caches of earlier runs out of it.
                 new, before = f"{new}// {secrets.token_hex(6)}\n", own_ms()
                 took = timed(partial(judge, hunk.file, new))
                 samples.append(Sample(took, own_ms() - before, reloads))
             scratch.write({hunk.file: new})
     return samples
+
+
+def _headers(scratch: Scratch, file: str, texts: Sequence[str]) -> list[Header]:
+    with Reader(scratch.root, scratch.env) as reader:
+        return [reader.source(file, text).header for text in texts]
 
 
 def _faster(name: str, ours: Sequence[Sample], base: Sequence[Sample], least: float | None) -> Row:

@@ -12,8 +12,8 @@ from pathlib import Path
 import click
 
 from relay.bench import commits
-from relay.go.constraints import home_target
 from relay.go.paths import folder_of
+from relay.go.reader import Reader
 from relay.go.tree import Tree
 from tools.benchmarks import hunks, waits
 from tools.benchmarks.clients import Relay, environment
@@ -46,13 +46,13 @@ def run(quick: bool, *checkouts: Path) -> list[Row]:
 
 def most_imported(root: Path) -> Subject:
     """The largest portable file with a function, of the package that most files import."""
-    with contextlib.closing(Tree(root, os.environ, home_target(os.environ, ()))) as tree:
+    with Reader(root, os.environ) as reader, contextlib.closing(Tree(reader)) as tree:
         assert tree.layout.home, f"{root} has no go.mod"
         graph = tree.account({}).graph(tree.layout.home)
     uses = Counter({folder: len(graph.importers(folder)) for folder in sorted(graph.listed)})
     for folder, _ in uses.most_common():
-        heads = graph.files[folder].items()
-        files = [f for f, head in heads if not (head.constraint or f.endswith("_test.go"))]
+        headers = graph.files[folder].items()
+        files = [f for f, header in headers if not (header.constraint or f.endswith("_test.go"))]
         if usable := [s for s in (Subject.read(root, f) for f in files) if s.has_function]:
             return max(usable, key=lambda subject: len(subject.text))
     raise click.ClickException(f"{root} has no function to edit")

@@ -1,5 +1,6 @@
 """What an answer depends on beside the project's files. When it changes, a session is stale."""
 
+import functools
 import os
 import re
 import shutil
@@ -11,6 +12,7 @@ from relay.agents import verbose
 from relay.agents.hook import deadline
 from relay.agents.resident import place
 from relay.agents.usage import log
+from relay.base.errors import RelayError
 from relay.go import tool
 
 _SETTING = re.compile(
@@ -64,8 +66,19 @@ def go_environment(env: Mapping[str, str]) -> Environment:
     names = ["go", "gopls", "gcc", "clang", *filter(None, map(env.get, _PROGRAM_VARIABLES))]
     programs = (shutil.which(name, path=env.get("PATH", "")) for name in names)
     incidental = frozenset(item for item in settings if _INCIDENTAL.fullmatch(item[0]))
-    decisive = frozenset(settings - incidental), *map(stamp, programs), tool.saved_settings(env)
-    return Environment(decisive, incidental)
+    stamps = tuple(map(stamp, programs))
+    finding = {name: env[name] for name in ("PATH", "APPDATA") if name in env}
+    saved = stamp(_settings_file(frozenset([*settings, *finding.items()]), stamps))
+    return Environment((frozenset(settings - incidental), *stamps, saved), incidental)
+
+
+@functools.lru_cache(maxsize=16)
+def _settings_file(variables: frozenset[tuple[str, str]], _programs: Hashable) -> str | None:
+    """The file that `go env -w` writes. go is asked again once a program has been replaced."""
+    try:
+        return tool.go_settings(["GOENV"], dict(variables))["GOENV"]
+    except RelayError:
+        return None
 
 
 def anchored(env: Mapping[str, str], cwd: str) -> dict[str, str]:

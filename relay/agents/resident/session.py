@@ -4,7 +4,7 @@ import contextlib
 import functools
 import os
 import threading
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -18,6 +18,7 @@ from relay.base.model import Result
 from relay.base.query import QUERIES, Query
 from relay.base.settings import Settings
 from relay.discipline.advisor import Discipline
+from relay.go.source import Import
 from relay.gopls.locate import find_gopls
 from relay.oracle.core import Core
 
@@ -131,6 +132,10 @@ class Seat:
         """Files go by their names in `folder`, which lies in the session's root."""
         ask = functools.partial(self.session.call, env=self.env, cancel=self.cancel, yields=yields)
         return subfolder.call(ask, self.session.root, folder or self.session.root, query)
+
+    def imports(self, file: str, text: str) -> Sequence[Import]:
+        with self.session.used(self.env, yields=False) as oracle:
+            return oracle.imports(file, text)
 
     def warm(self) -> None:
         with self.session.used(self.env, yields=True) as oracle:

@@ -19,7 +19,6 @@ from relay.base.errors import RelayError
 from relay.base.model import Diagnostic
 from relay.base.query import Query, Write
 from relay.go.paths import base_name, folder_of
-from relay.names.imports import imports_in
 
 _MOST_STOPS_REFUSED = 3
 _MOST_FILES_VETTED = 3
@@ -245,7 +244,7 @@ class _Moment(Account):
 
         @cache
         def in_file(file: str) -> set[str]:
-            imports = imports_in(self.store.text(self.turn.seen, file) or "")
+            imports = self.seat.imports(file, self.store.text(self.turn.seen, file) or "")
             return names | {spec.alias for spec in imports if spec.path.endswith(ends)}
 
         return in_file

@@ -6,14 +6,13 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from relay.base.model import Candidate
-from relay.go.outline import COMMENT, LITERAL, head
+from relay.go.reader import Reader
 from relay.go.text import position_at
 from relay.names import imports
 from relay.names.nearness import words_of
 
-_USE = re.compile(
-    rf"{COMMENT}|{LITERAL}|(?:(?<![\w.])(\w+)(?=\.\w))?(\.)?\b([^\W\d]\w*)|\w+", re.DOTALL
-)
+# In code without its comments and literals: a name, with the qualifier or the dot before it.
+_USE = re.compile(r"(?:(?<![\w.])(\w+)(?=\.\w))?(\.)?\b([^\W\d]\w*)|\w+")
 _INITIALISMS = {"api", "dns", "http", "id", "io", "ip", "json", "sql", "tls", "ui", "url", "xml"}
 _BEFORE = ("Get", "New", "Is", "Default", "Parse", "Must")
 _AFTER = ("Name", "Func", "Value", "String", "List", "Type", "Info", "All")
@@ -99,10 +98,15 @@ KINDS = (*_REWORDINGS, "wrong package", IMPORT)
 
 
 def make(
-    kind: str, text: str, declared: Collection[str], paths: Mapping[str, str], dice: random.Random
+    kind: str,
+    text: str,
+    declared: Collection[str],
+    paths: Mapping[str, str],
+    dice: random.Random,
+    reader: Reader,
 ) -> Mistake | None:
     """`declared`: the names of the file's package. `paths`: its imports, by their names there."""
-    uses = _uses(text, declared)
+    uses = _uses(reader.blanked(text), declared)
     if kind not in _REWORDINGS:
         uses = [use for use in uses if use.qualifier in paths and use.name[0].isupper()]
     if kind == IMPORT:
@@ -112,7 +116,7 @@ def make(
         start, end, line = use.start, use.start + len(use.name), position_at(text, use.start).line
         path = paths.get(use.qualifier, "")
         if kind == IMPORT:
-            return Mistake(kind, _without(text, path), line, use.qualifier, use.name, path)
+            return Mistake(kind, _without(text, path, reader), line, use.qualifier, use.name, path)
         if kind in _REWORDINGS:
             words = list(words_of(use.name))
             new = "".join(_REWORDINGS[kind](words, dice)) if "".join(words) == use.name else ""
@@ -121,8 +125,8 @@ def make(
             continue
         wrong = dice.choice([*sorted(paths.keys() - {use.qualifier}), "utils"])
         edited = text[: start - len(use.qualifier) - 1] + wrong + text[start - 1 :]
-        if not imports.members_used(edited, use.qualifier):  # nor would it have been imported
-            edited = _without(edited, path)
+        if not reader.source("a.go", edited).members_used(use.qualifier):
+            edited = _without(edited, path, reader)  # nor would it have been imported
         return Mistake(kind, edited, line, wrong, use.name, path)
     return None
 
@@ -130,7 +134,7 @@ def make(
 def _uses(text: str, declared: Collection[str]) -> list[Use]:
     """Selectors, keys of literals, and the package's own names, on indented lines."""
     uses = []
-    for found in _USE.finditer(text, len(head(text))):
+    for found in _USE.finditer(text):
         qualifier, dot, name = found.groups()
         if not name or len(name) < _SHORTEST:
             continue
@@ -144,5 +148,6 @@ def _uses(text: str, declared: Collection[str]) -> list[Use]:
     return uses
 
 
-def _without(text: str, path: str) -> str:
-    return imports.without_import(text, next(s for s in imports.imports_in(text) if s.path == path))
+def _without(text: str, path: str, reader: Reader) -> str:
+    source = reader.source("a.go", text)
+    return imports.without_import(text, source, [spec.path for spec in source.imports].index(path))

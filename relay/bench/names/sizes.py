@@ -28,14 +28,14 @@ _SAMPLES, _FEWEST_CALLERS, _ALL = 5, 10, 100_000
 
 def callers(core: Core, packages: Packages, render: Render, seed: int) -> Iterator[Json]:
     """A new first parameter for functions that many places call."""
-    texts = map(packages.text, packages.account.heads())
+    texts = map(packages.text, packages.account.headers())
     calls = Counter(name for text in texts for name in re.findall(r"(\w+)\(", text))
     functions = [f for f in _exported(packages) if f.symbol.type_text.startswith("func(")]
     functions = [f for f in functions if calls[f.symbol.name] > _FEWEST_CALLERS]
     random.Random(seed).shuffle(functions)
 
     def measure(found: Found) -> Json | None:
-        at = found.text.index("(", found.symbol.span.start) + 1
+        at = found.text.index("(", found.symbol.start) + 1
         write = Write(found.file, f"{found.text[:at]}added struct{{}}, {found.text[at:]}")
         verdict = cast(Verdict, core.call(Query("validate", (write,), most=_ALL)))
         places = {(d.file, d.start.line) for d in verdict.problems}

@@ -17,10 +17,8 @@ from relay.base.schema import Json
 from relay.bench.names import mistakes
 from relay.bench.names.mistakes import Mistake
 from relay.go import tool
-from relay.go.outline import head
 from relay.go.paths import folder_of
 from relay.names import slips, ways_out
-from relay.names.imports import imports_in
 from relay.names.packages import Packages
 from relay.oracle.core import Core
 
@@ -32,8 +30,8 @@ _UNKNOWN = re.compile(r"undefined|unknown field|not exported|unexported")
 def run(core: Core, packages: Packages, count: int, seed: int) -> Iterator[Json]:
     """One mistake of each kind in a file, then another file."""
     dice, made, fruitless = random.Random(seed), 0, 0
-    heads = packages.account.heads(sorted(packages.graph.listed))
-    files = sorted(file for file, found in heads.items() if found.active and not found.native)
+    headers = packages.account.headers(sorted(packages.graph.listed))
+    files = sorted(file for file, found in headers.items() if found.active and not found.native)
     for turn in itertools.count():
         if not files or made >= count or (fruitless := fruitless + 1) > _MOST_FRUITLESS:
             return
@@ -42,10 +40,13 @@ def run(core: Core, packages: Packages, count: int, seed: int) -> Iterator[Json]
         if ways_out.regenerate(file, packages) or _ask(core, file, text, advised=False)[0].problems:
             continue
         declared = {f.symbol.name for f in packages.around(file).declared() if not f.symbol.owner}
-        paths = {spec.alias or packages.at(spec.path).name: spec.path for spec in imports_in(text)}
+        specs = packages.source(file).imports
+        paths = {spec.alias or packages.at(spec.path).name: spec.path for spec in specs}
         paths = {name: path for name, path in paths.items() if name not in ("_", ".")}
         for kind in mistakes.KINDS:
-            mistake = made < count and mistakes.make(kind, text, declared, paths, dice)
+            mistake = made < count and mistakes.make(
+                kind, text, declared, paths, dice, packages.tree.reader
+            )
             if mistake and (entry := _judge(core, packages, file, mistake, paths)):
                 made, fruitless = made + 1, 0
                 yield entry | (
@@ -77,10 +78,13 @@ def _judge(
 def _refusal(packages: Packages, file: str, mistake: Mistake, errors: list[Diagnostic]) -> str:
     """What go says against the repaired file. Nothing, if that is the original again."""
     found = ((slips.slip_of(error, mistake.text), error) for error in errors if error.tried)
-    text, _ = slips.repaired(mistake.text, [(slip, e.candidates[0]) for slip, e in found if slip])
+    repairs = [(slip, error.candidates[0]) for slip, error in found if slip]
+    text, _ = slips.repaired(file, mistake.text, repairs, packages.tree.reader)
 
     def essence(code: str) -> object:
-        return code[len(head(code)) :], {spec.path for spec in imports_in(code)}
+        source = packages.tree.reader.source(file, code)
+        first = source.details.declarations[0].line if source.details.declarations else 1
+        return code.split("\n")[first - 1 :], source.header.imports
 
     if essence(text) == essence(packages.text(file)):
         return ""

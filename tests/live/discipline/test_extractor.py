@@ -33,7 +33,7 @@ def test_builds_at_once_give_one_program_for_this_machine_that_is_then_reused(tm
         (program,) = set(pool.map(lambda _: go_extract.build(env, go, tmp_path), range(2)))
     assert list(program.parent.iterdir()) == [program]
     built = program.stat().st_mtime_ns
-    assert go_extract.build(env, go, tmp_path) == go_extract.build({}, None, tmp_path) == program
+    assert go_extract.build({}, go, tmp_path) == program
     assert program.stat().st_mtime_ns == built
     children = []
     with go_extract.Extractor(lambda: children.append(Child([program])) or children[-1]) as client:

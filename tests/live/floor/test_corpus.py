@@ -25,7 +25,7 @@ def floor_fails(engine, env):
     the fault itself.
     """
     project = engine.project()
-    tools, step = Toolbox(project.tree.root, env, project.config), Step("")
+    tools, step = Toolbox(project.tree.root, project.reader, project.config), Step("")
     parts = [
         lambda: formatting.gofmt(step, tools),
         lambda: full.conform(step, project, None),

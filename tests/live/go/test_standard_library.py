@@ -1,62 +1,86 @@
-"""The Python that reads Go, held against go/parser and go/build on the whole standard library."""
+"""What the relay reads of the Go installation's own source, held against `go list`."""
 
 import json
 import os
-import subprocess
 from pathlib import Path
 
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
 from relay.go import tool
-from relay.go.constraints import Target
-from relay.go.heads import read_head
-from relay.go.outline import outline, same_outside_bodies
+from relay.go.paths import NATIVE_FILES
+from relay.go.reader import Reader
+from relay.go.source import same_outside_bodies
+from relay.names.symbols import Tables
 
-TARGETS = ["linux/amd64", "windows/arm64", "darwin/arm64", "android/arm", "js/wasm", "plan9/386"]
-
-
-def reference():
-    go = tool.require_go(os.environ)
-    source = Path(subprocess.check_output([go, "env", "GOROOT"], text=True).strip(), "src")
-    files = [
-        str(path)
-        for path in sorted(source.rglob("*.go"))
-        if path.is_file() and not {"cmd", "testdata"} & {*path.relative_to(source).parts}
-    ]
-    command = [go, "run", Path(__file__).with_name("reference.go"), *TARGETS]
-    printed = subprocess.check_output(command, input="\n".join(files), encoding="utf-8")
-    return list(map(json.loads, printed.splitlines()))
+BUILT = ("GoFiles", "CgoFiles", "TestGoFiles", "XTestGoFiles")
+PLATFORMS = {
+    "linux/amd64": {"CGO_ENABLED": "1"},
+    "windows/arm64": {"CGO_ENABLED": "0", "GOFLAGS": "-tags=purego,netgo"},
+    "darwin/arm64": {"CGO_ENABLED": "1", "GOFLAGS": "-race"},
+}
 
 
-def differences(known):
-    path = Path(known["Path"])
-    data = path.read_bytes()
-    text = data.decode()
-    top = outline(text)
-    if (top.package, list(top.imports)) != (known["Package"], known["Imports"]):
-        yield "package or imports"
-    ours = [(f.name, f.has_body, text[f.offset :][:4]) for f in top.functions]
-    if ours != [(f["Name"], f["Open"] > 0, "func") for f in known["Functions"]]:
-        yield "functions"
-    for target, built in zip(TARGETS, known["Built"], strict=True):
-        head = read_head(path, text, Target(*target.split("/")), listed=True)
-        if head.active != built:
-            yield f"in the build for {target}"
-    if (head.package, head.imports) != (known["Package"], set(known["Imports"])):
-        yield "head"
-    # The body of what may be a printf wrapper is visible on purpose.
-    plain = [
-        f for f in known["Functions"] if f["Open"] and b"..." not in data[f["Start"] : f["Open"]]
-    ]
-    if plain:
-        start, opening, closing = (
-            plain[len(plain) // 2][key] for key in ("Start", "Open", "Close")
-        )
-        if not same_outside_bodies(text, (data[: opening + 1] + data[closing:]).decode()):
-            yield "an emptied body shows"
-        if same_outside_bodies(text, (data[:start] + data[closing + 1 :]).decode()):
-            yield "a lost function does not show"
+@pytest.fixture(scope="module")
+def home():
+    with Reader(Path(os.sep), os.environ) as reader:
+        yield reader
 
 
-def test_outlines_and_constraints_agree_with_go():
-    files = reference()
-    assert len(files) > 3000
-    assert [(known["Path"], what) for known in files for what in differences(known)] == []
+def built_by_go(source, env):
+    """Each folder is named, since a pattern passes over testdata and folders with no package."""
+    folders = sorted({path.parent for path in source.rglob("*.go") if path.is_file()})
+    fields = f"-json=Dir,InvalidGoFiles,{','.join(BUILT)}"
+    # Outside modules, go lists any folder that it is given.
+    env = env | {"GO111MODULE": "off"}
+    named = [f"./{folder.relative_to(source)}" for folder in folders]
+    done = tool.run_go(["list", "-e", "-find", fields, *named], source, env)
+    packages = json.loads("[" + done.stdout.replace("\n}\n{", "},{") + "]")
+    assert {Path(package["Dir"]) for package in packages} == set(folders)
+    keys = (*BUILT, "InvalidGoFiles")
+    return {Path(p["Dir"], name) for p in packages for key in keys for name in p.get(key, ())}
+
+
+@pytest.mark.parametrize("platform", PLATFORMS)
+def test_every_file_is_in_the_build_where_go_list_has_it(home, platform):
+    system, architecture = platform.split("/")
+    env = dict(os.environ) | {"GOOS": system, "GOARCH": architecture} | PLATFORMS[platform]
+    source = home.toolchain.installation.goroot / "src"
+    expected = built_by_go(source, env)
+    files = [path for path in sorted(source.rglob("*.go")) if path.is_file()]
+    wrong = []
+    with Reader(Path(os.sep), env) as reader:
+        for path in files:
+            text = path.read_bytes().decode("utf-8", "surrogateescape")
+            found = reader.source(path.name, text)
+            if found.header.active != (path in expected):
+                wrong.append((path, "in the build"))
+            # This is how a file is placed in a build that is not the usual one.
+            is_satisfied = home.satisfies(reader.toolchain.home, found.header.constraint)
+            is_plain = found.is_whole and path.name[0] not in "._"
+            if is_plain and is_satisfied != (path in expected):
+                wrong.append((path, found.header.constraint))
+    assert len(files) > len(expected) > 4000 and wrong == []
+
+
+def test_the_watched_endings_are_those_that_go_build_knows(home):
+    known = (home.toolchain.installation.goroot / "src/go/build/build.go").read_text("utf-8")
+    cases = known.partition("func fileListForExt")[2].partition("\n}\n")[0].split('"')[1::2]
+    assert sorted(cases) == sorted(NATIVE_FILES)
+    assert all(home.source(f"a_windows{end}", "").header.constraint for end in NATIVE_FILES)
+
+
+WORDS = "package func type var const struct import a B é ( ) { } [ ] , ; = * . \" ' ` // /* */"
+TEXTS = st.lists(st.sampled_from([*WORDS.split(), "\n", "//go:build", "//line a:1"])).map(" ".join)
+
+
+@given(TEXTS, st.sampled_from(["", "package p\n"]))
+def test_any_text_is_read_or_refused(home, text, clause):
+    source = home.source("a_test.go", text := clause + text)
+    assert source.is_whole != bool(source.refusals)
+    assert not any("extractor failed" in refusal.message for refusal in source.refusals)
+    assert same_outside_bodies(source, source) is source.is_whole
+    assert list(map(len, home.blanked(text).split("\n"))) == list(map(len, text.split("\n")))
+    symbols = Tables(home).of_text("a.go", text).symbols
+    assert all(symbol.name in text[symbol.start : symbol.end] for symbol in symbols)

@@ -1,0 +1,32 @@
+"""Whether the //go:embed patterns of a file match anything on disk."""
+
+import os
+import re
+from pathlib import Path
+
+from relay.go.source import Header
+
+
+def matched(header: Header, folder: Path) -> Header:
+    """The header, with each pattern looked for in the file's folder."""
+    if not header.embeds:
+        return header
+    found = frozenset((pattern, matches(folder, pattern)) for pattern, _ in header.embeds)
+    return header._replace(embeds=found)
+
+
+def matches(folder: Path, pattern: str) -> bool:
+    """Whether go finds something to embed, and nothing that it refuses."""
+    hidden = () if pattern.startswith("all:") else (".", "_")
+
+    def embeddable(path: Path) -> bool:
+        if path.is_symlink() or (path / "go.mod").exists():
+            return False
+        inner = (p for p in path.glob("*") if not p.name.startswith(hidden))
+        return os.path.isfile(path) or any(map(embeddable, inner))  # noqa: PTH113
+
+    try:
+        found = list(folder.glob(re.sub(r"\*+", "*", pattern.removeprefix("all:"))))
+        return bool(found) and all(map(embeddable, found))
+    except (OSError, ValueError, LookupError, NotImplementedError):  # empty, absolute or too long
+        return False

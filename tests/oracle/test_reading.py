@@ -1,0 +1,130 @@
+"""Edits that break a build only for a reader who takes the text exactly as Go does."""
+
+import pytest
+
+from tests.support.scenarios import on_both_channels, places, write_files
+
+GO_MOD = {"go.mod": "module m\n\ngo 1.24\n"}
+NEW_LETTER = "\U00011f04"  # of Unicode 15
+HIDDEN_FIELD = {
+    "p/a.go": "package p\n\ntype base struct{ Addr string }\n\ntype S struct{ base }\n",
+    "p/export_test.go": 'package p\n\nfunc (S) Addr() string { return "" }\n',
+}
+# name -> the files, the edit, and the place of the error that it causes
+CASES = {
+    "float_ends_in_a_dot": (
+        {
+            "p/a.go": "package p\n\nconst c = 100.\n\nfunc F(int) {}\n",
+            "q/a.go": 'package q\n\nimport "m/p"\n\nfunc _() { p.F(1) }\n',
+        },
+        ("p/a.go", "F(int)", "F(string)"),
+        "q/a.go:5",
+    ),
+    "new_letter": (
+        {
+            "p/a.go": f"package p\n\nfunc {NEW_LETTER}(int) {{}}\n",
+            "p/b.go": f"package p\n\nfunc _() {{ {NEW_LETTER}(1) }}\n",
+        },
+        ("p/a.go", "(int)", "(string)"),
+        "p/b.go:3",
+    ),
+    "comment_before_a_dot": (
+        {
+            "one/a.go": "package one\n\ntype ID int\n",
+            "two/a.go": "package two\n\ntype ID string\n",
+            "q/a.go": 'package q\n\nimport api "m/one"\n\nvar Last api /* why */ .ID\n',
+            "r/a.go": 'package r\n\nimport "m/q"\n\nfunc _() { q.Last = 1 }\n',
+        },
+        ("q/a.go", "m/one", "m/two"),
+        "r/a.go:5",
+    ),
+    "generic_embedding": (
+        {
+            "p/a.go": "package p\n\ntype Q struct {\n\tL[struct {\n\t\tk int\n\t}]\n}\n\n// end\n",
+            "p/l.go": "package p\n\ntype L[T any] struct{}\n\nfunc (L[T]) Len() int { return 0 }\n",
+            "q/a.go": 'package q\n\nimport "m/p"\n\nvar _ int = p.Q{}.Len()\n',
+        },
+        ("p/a.go", "// end", "func (Q) Len() int64 { return 0 }"),
+        "q/a.go:5",
+    ),
+    "alias_as_a_receiver": (
+        {
+            "p/a.go": "package p\n\ntype R = T\n",
+            "p/b.go": "package p\n\ntype (\n\tT int\n\tU int\n)\n",
+            "p/c.go": "package p\n\nfunc (R) M() {}\n",
+            "q/a.go": 'package q\n\nimport "m/p"\n\nvar _ = p.T.M\n',
+        },
+        ("p/a.go", "= T", "= U"),
+        "q/a.go:5",
+    ),
+    "package_named_like_a_test": (
+        {
+            "e/a.go": "package e_test\n\nfunc setup() {}\n",
+            "e/b_test.go": "package e_test\n\nfunc _() { setup() }\n",
+        },
+        ("e/a.go", "setup()", "setup(int)"),
+        "e/b_test.go:3",
+    ),
+    "release_that_is_yet_to_come": (
+        {
+            "a.go": "package m\n\nfunc F() {}\n",
+            "new.go": "//go:build go1.999\n\npackage m\n\nfunc G() {}\n",
+            "old.go": "//go:build !go1.999\n\npackage m\n\nfunc G() { F() }\n",
+        },
+        ("a.go", "F()", "F(int)"),
+        "old.go:5",
+    ),
+    "test_declares_a_builtin": (
+        {
+            "p/a.go": "package p\n\nfunc F(n int) int { return n }\n",
+            "p/a_test.go": "package p\n\nconst (\n\tmin = 1\n\tmax = 9\n)\n",
+        },
+        ("p/a.go", "return n", "return max(n, 0)"),
+        "p/a.go:3",
+    ),
+    "test_hides_a_field": (
+        HIDDEN_FIELD | {"p/b.go": 'package p\n\nfunc F(s S) string { return "" }\n'},
+        ("p/b.go", '""', "s.Addr"),
+        "p/b.go:3",
+    ),
+    "importer_compiled_again_for_a_test": (
+        HIDDEN_FIELD
+        | {
+            "p/x_test.go": 'package p_test\n\nimport "m/q"\n\nvar _ = q.F\n',
+            "q/a.go": 'package q\n\nimport "m/p"\n\nfunc F(s p.S) string { return "" }\n',
+        },
+        ("q/a.go", '""', "s.Addr"),
+        "q/a.go:5",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_warm_relay_refuses(agent_at, tmp_path, case):
+    files, (file, old, new), place = CASES[case]
+    write_files(root := tmp_path.resolve() / "m", GO_MOD | files)
+    agent = agent_at(root)
+    assert agent.validate(".")["verdict"] == "pass"
+    proposed = agent.validate(file, old, new)
+    assert (proposed["verdict"], places(proposed)) == ("fail", [place.removeprefix(f"{file}:")])
+    agent.write(file, files[file].replace(old, new))
+    assert places(agent.validate(".")) == [place]
+
+
+@on_both_channels
+def test_with_no_impact_a_file_is_still_judged_with_its_tests(agent_at, tmp_path):
+    files, edit, _ = CASES["test_declares_a_builtin"]
+    write_files(root := tmp_path.resolve() / "m", GO_MOD | files)
+    assert places(agent_at(root).validate(*edit, impact=False)) == ["3"]
+
+
+def test_a_file_over_the_limit_may_mention_anything(agent_at, tmp_path):
+    padding = f"// {'x' * 996}\n" * 34_000
+    files = {
+        "util/a.go": "package util\n\nfunc One() int { return 1 }\n",
+        "big/a.go": f'package big\n\nimport "m/util"\n\nvar _ = 1\n{padding}var _ = util.One()\n',
+    }
+    write_files(root := tmp_path.resolve() / "m", GO_MOD | files)
+    agent = agent_at(root)
+    assert agent.validate("util/a.go", "return 1", "return 2")["verdict"] == "pass"
+    assert places(agent.validate("util/a.go", "One", "Uno")) == ["big/a.go:34006"]
