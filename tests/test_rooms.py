@@ -38,7 +38,7 @@ QUICK_PATH = (
     "relay.agents.switches",
 )
 # What is slow to import and seldom needed, or exists on one system only.
-DEFERRED = ("relay.agents.mcp", "lsprotocol", "psutil", "inotify_simple", "fcntl")
+DEFERRED = ("relay.agents.mcp", "lsprotocol", "psutil", "inotify_simple", "fcntl", "filelock")
 
 MODULES = {
     ".".join(path.relative_to(REPOSITORY).with_suffix("").parts): ast.parse(path.read_bytes())

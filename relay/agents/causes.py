@@ -24,9 +24,9 @@ def grouped(problems: Iterable[Diagnostic]) -> list[list[Diagnostic]]:
     """In the order of each cause's first problem."""
     groups: dict[Hashable, list[Diagnostic]] = {}
     for problem in problems:
-        groups.setdefault((problem.category, problem.introduced, _cause(problem)), []).append(
-            problem
-        )
+        groups.setdefault(
+            (problem.category, problem.introduced, problem.build, _cause(problem)), []
+        ).append(problem)
     return list(groups.values())
 
 

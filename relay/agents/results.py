@@ -85,7 +85,12 @@ def _diagnostic(found: Diagnostic) -> Json:
         "source_line": found.source_line,
         "related": [location._asdict() for location in found.related],
         "fix": found.fix,
-    } | _given(candidates=list(map(_candidate, found.candidates)), tried=found.tried)
+    } | _given(
+        within=found.within,
+        build=found.build,
+        candidates=list(map(_candidate, found.candidates)),
+        tried=found.tried,
+    )
 
 
 def _candidate(found: Candidate) -> Json:

@@ -13,7 +13,17 @@ from relay.go.paths import Paths
 
 _NAMES = ("file", "seam_file", "broken")
 # What the user wrote stays as it is.
-_SOURCE = ("source_line", "display", "documentation", "entries", "identity", "candidates", "others")
+_SOURCE = (
+    "source_line",
+    "within",
+    "call",
+    "display",
+    "documentation",
+    "entries",
+    "identity",
+    "candidates",
+    "others",
+)
 _FILE_IN_WORDS = re.compile(r"(?<![\w./@+-])[\w.@+/-]+\.(?:go|mod|work|sum|toml|s)\b(?!/)")
 
 

@@ -74,23 +74,33 @@ def by_cause(problems: Sequence[Diagnostic], in_full: int) -> list[str]:
 
 
 def _cause(group: Sequence[Diagnostic], *, in_full: bool) -> str:
-    """The first place with its message and source line, then each other place, then the fixes."""
+    """The message at the first place, then each place's source line, then the fixes."""
     first = group[0]
     lines = [brief(first)]
-    if in_full and (source := first.source_line.strip()):
-        lines.append(f"  | {source}")
+    if first.source_line.strip():
+        lines.append(f" {_quoted(first)}")
     lines += [
         f"  see {_place(*at[:3])}: {at.message.strip()}" for at in first.related[:3] if in_full
     ]
-    places = dict.fromkeys(f"  and {found.file}:{found.start.line}" for found in group)
-    lines += list(places)[1:]
+    places = {(d.file, d.start.line): f"  and {d.file}:{d.start.line}{_quoted(d)}" for d in group}
+    lines += list(places.values())[1:]
     sure = {found.candidates for found in group if found.tried}
     fixes = dict.fromkeys(d.fix for d in group if d.fix and (d.tried or d.candidates not in sure))
     return "\n".join([*lines, *(f"  fix: {fix}" for fix in fixes)])
 
 
+def _quoted(found: Diagnostic) -> str:
+    """With these, an edit of the line needs no search."""
+    within = f" in {found.within}" if found.within else ""
+    if found.call:
+        return f"{within} from line {found.call[0]} | {found.call[1].strip()}"
+    return f"{within} | {found.source_line.strip()}"
+
+
 def brief(found: Diagnostic) -> str:
-    old = "" if found.introduced else " (there before)"
+    notes = [] if found.introduced else ["not from this change"]
+    notes += [f"in the build for {found.build}"] if found.build else []
+    old = f" ({', '.join(notes)})" if notes else ""
     message = _cut(found.message, _LONGEST_MESSAGE).replace("\n\t", "\n").replace("\n", "\n    ")
     return f"{_place(found.file, *found.start)}: {found.category}{old}: {message}"
 
@@ -129,7 +139,7 @@ def _validate(verdict: Verdict) -> str:
         files = _cut(" ".join(listed(verdict.broken, str, 2)), 100)
         first += f" here, but other code does not build: {files}"
     is_folder = not verdict.file.endswith(BUILD_FILES)
-    if is_folder:  # there is no change to tell old errors from
+    if not verdict.is_of_change:
         verdict = replace(verdict, problems=[replace(d, introduced=True) for d in verdict.problems])
     text = "\n".join([first, *details(verdict, _NAMES_SHOWN if is_folder else _PROBLEMS_SHOWN)])
     if outcome == "pass" and not counts and len(text) > LONGEST_CLEAN_TEXT:

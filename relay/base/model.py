@@ -72,6 +72,11 @@ class Diagnostic:
     candidates: tuple[Candidate, ...] = ()
     # Whether the first candidate removed the error in an overlay, and added none.
     tried: bool = False
+    # The function around it, as F or T.Method, and its build where that is not the usual one.
+    within: str = ""
+    build: str = ""
+    # For an error at the end of a call over several lines: the call's first line, and its text.
+    call: tuple[int, str] | None = None
 
     @property
     def is_error(self) -> bool:
@@ -183,6 +188,10 @@ class Verdict:
     markers: Sequence[Mapping[str, Any]] = ()
     # How many items of each list the caller wants to be shown.
     most: int | None = None
+    # Whether it is about a change, so that old problems can be told from new.
+    is_of_change: bool = True
+    # Whether go found an error after gopls had found none.
+    overruled: bool = False
 
     @property
     def degraded(self) -> bool:

@@ -42,7 +42,8 @@ class Query:
     name: str = ""
     most: int | None = None
     impact: bool = True
-    confirm: bool = False
+    # Whether go has the last word. None: it has on a folder, and where gopls is known to be blind.
+    confirm: bool | None = None
     # The files whose errors are worth the search for a fix; None for all.
     mend: frozenset[str] | None = None
 
@@ -55,6 +56,9 @@ class Query:
         if op not in QUERIES:
             return cls(op)
         known = schema.definitions("request")[op]["properties"]
+        has_change = given.keys() & {"content", "edits", "with"}
+        if op == "validate" and not has_change:  # it would pass a file that nobody asked about
+            schema.refuse_unknown(op, given)
         given = {key: value for key, value in given.items() if key in known}
         if op != "validate" and not ("file" in given or "name" in given):
             raise RelayError("protocol", "params must contain file or name; give one of them")

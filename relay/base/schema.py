@@ -1,5 +1,6 @@
 """The protocol's JSON Schemas, and the checking of requests against them."""
 
+import difflib
 import functools
 import json
 import re
@@ -18,6 +19,15 @@ BAD_BYTE = re.compile("[\ud800-\udfff]")
 
 Json = dict[str, Any]
 
+# The names that agents' own editing tools have for the params of a change.
+_EDIT = 'edits: [{"old": ..., "new": ...}]'
+_MEANT = {
+    **dict.fromkeys(["filepath", "path", "filename", "files", "folder", "package"], "file"),
+    **dict.fromkeys(["contents", "text", "filetext", "code", "source", "newcontent"], "content"),
+    **dict.fromkeys(["old", "oldstring", "oldstr", "oldtext", "search", "edit"], _EDIT),
+    **dict.fromkeys(["new", "newstring", "newstr", "newtext", "replace", "patch", "diff"], _EDIT),
+    **dict.fromkeys(["replaceall", "allowmultiple"], "all, inside an entry of edits"),
+}
 _JSON_TYPES = {dict: "an object", list: "an array", str: "a string", bool: "a boolean"}
 _JSON_TYPES |= {int: "a number", float: "a number", type(None): "null"}
 
@@ -79,6 +89,34 @@ def checked_params(op: str, params: object) -> Mapping[str, Any]:
     check(op, given, "params")
     result: Mapping[str, Any] = given
     return result
+
+
+def refuse_unknown(op: str, params: Mapping[str, Any]) -> None:
+    """Raise a `protocol` error for the first param, at any depth, that the op does not have."""
+    _refuse_unknown(inlined("request", op), params, op)
+
+
+def _refuse_unknown(definition: Mapping[str, Any], value: object, where: str) -> None:
+    if isinstance(value, list):
+        for item in value:
+            _refuse_unknown(definition.get("items", {}), item, f"an entry of {where}")
+    if not (isinstance(value, Mapping) and "properties" in definition):
+        return
+    known = definition["properties"]
+    for key, item in value.items():
+        if key in known:
+            _refuse_unknown(known[key], item, key)
+        elif item is not None:
+            plain = str(key)[:80].lower().replace("_", "").replace("-", "")
+            near = [name for name in known if plain.startswith(name)]
+            near += difflib.get_close_matches(plain, known, 1)
+            meant = near[0] if near and "old" in known else _MEANT.get(plain, "".join(near[:1]))
+            remedy = f"write {meant}" if meant else "leave it out"
+            raise RelayError(
+                "protocol",
+                f"{where} has no {str(key)[:80]!r}, so nothing was checked; {remedy}. "
+                f"It takes: {', '.join(known)}",
+            )
 
 
 def _without_nulls(value: Any, levels: int) -> Any:

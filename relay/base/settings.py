@@ -8,7 +8,15 @@ from dataclasses import dataclass
 from relay.base.budget import Budget, Cancel
 from relay.base.errors import RelayError
 
-_BUDGETS = {"ready": 45.0, "op": 30.0, "settle": 5.0, "confirm": 120.0, "idle": 1800.0}
+_BUDGETS = {
+    "ready": 45.0,
+    "op": 30.0,
+    "settle": 5.0,
+    "confirm": 120.0,
+    "stop": 15.0,
+    "idle": 1800.0,
+}
+WORK_AHEAD, _PAUSE = "GO_AI_NATIVE_WORK_AHEAD", 0.2
 
 
 @dataclass(frozen=True)
@@ -19,6 +27,8 @@ class Settings:
     stat_only: bool
     # For all resident relays together; 0 leaves that to the size of the machine.
     memory_mb: int
+    # The seconds without an edit after which go starts to work ahead; None where it never does.
+    work_ahead: float | None
 
     @classmethod
     def read(cls, env: Mapping[str, str]) -> "Settings":
@@ -28,6 +38,7 @@ class Settings:
             push_only=_choice(env, "GO_AI_NATIVE_CHANNEL", "pull", "push") == "push",
             stat_only=_choice(env, "GO_AI_NATIVE_WATCH", "events", "stat") == "stat",
             memory_mb=_megabytes(env, "GO_AI_NATIVE_MEMORY"),
+            work_ahead=_pause(env),
         )
 
     def budget(self, name: str, cancel: Cancel | None = None) -> Budget:
@@ -60,6 +71,15 @@ def _seconds(env: Mapping[str, str], budget: str) -> float:
             "protocol", f"{_variable(budget)} is {text!r}; set it to seconds, from 0.001 to 86400"
         )
     return seconds
+
+
+def _pause(env: Mapping[str, str]) -> float | None:
+    text = env.get(WORK_AHEAD, "").strip().lower()
+    if text in ("", "on", "off"):
+        return None if text == "off" else _PAUSE
+    if not re.fullmatch(r"(?a)\d{1,4}(\.\d*)?s?", text):
+        raise RelayError("protocol", f"{WORK_AHEAD} is {text!r}; set it to on, off or seconds")
+    return float(text.removesuffix("s"))
 
 
 def _megabytes(env: Mapping[str, str], variable: str) -> int:

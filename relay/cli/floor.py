@@ -16,6 +16,7 @@ import click
 from relay.agents.resident import control, place
 from relay.agents.resident.launch import locked
 from relay.agents.roots import shared_root
+from relay.base import git
 from relay.base.errors import ProjectError
 from relay.base.model import Verdict
 from relay.base.settings import split_tags
@@ -25,7 +26,7 @@ from relay.cli.conform import engine_for, finish, format_option, root_above, roo
 from relay.discipline import output
 from relay.discipline.config import STRICT_STEPS
 from relay.discipline.project import Engine, Project
-from relay.floor import api, changes, fast, full, results, since, waivers
+from relay.floor import api, fast, full, results, since, waivers
 from relay.floor.comments import Author
 from relay.floor.revision import Revision, cache_for
 from relay.floor.schedule import Progress
@@ -224,13 +225,14 @@ def _fast(project: Project, ref: str | None, progress: Progress) -> list[results
     root, user = project.tree.root, caller.current()
 
     def judge(file: str) -> Verdict:
-        return cast(Verdict, user.ask(root, "validate", {"file": file}, "cli"))
+        params = {"file": file, "confirm": False if file == "." else None}
+        return cast(Verdict, user.ask(root, "validate", params, "cli"))
 
     def is_warm() -> bool:
         shared = Path(shared_root(str(root)))
         return place.is_wanted(os.environ) and bool(control.running(shared, os.environ))
 
-    changed = changes.changed_files(root, os.environ, ref)
+    changed = git.changed_files(root, os.environ, ref)
     steps = fast.run(
         project,
         changed,

@@ -17,15 +17,22 @@ from relay.floor import revision
 from relay.go import tool
 
 _LIMIT = "GO_AI_NATIVE_FLOOR_TIMEOUT"
-_SECONDS = 100.0  # `relay setup` has hosts wait for 120
+_SECONDS = 110.0  # with the stop's own checks; `relay setup` has hosts wait for 120
 _MOST_STOPS_REFUSED = 3
 _MOST_SHOWN = 10
 
 
 def add(
-    found: Answer, event: Event, given: Path | None, env: Mapping[str, str], send_back: bool
+    found: Answer,
+    event: Event,
+    given: Path | None,
+    env: Mapping[str, str],
+    *,
+    send_back: bool,
+    spent: float,
 ) -> Answer:
-    """The hook's answer, with the floor's. Code that does not compile is sent back without it."""
+    """The hook's answer, which took `spent` seconds, with the floor's. Code that does not compile
+    is sent back without it."""
     root = marks.root_of(event, str(given) if given else None, env)
     if not root or found.refuses or event.moment not in ("start", "stop"):
         return found
@@ -38,7 +45,7 @@ def add(
             return found
         if not (start := marks.find(mark, env)):
             raise ProjectError("the start of this session was not seen")
-        steps = _floor(Path(root), start, env)
+        steps = _floor(Path(root), start, env, spent)
     except (ProjectError, RelayError, OSError) as error:
         cause = error.detail if isinstance(error, RelayError) else error
         return _with_notice(found, f"the floor does not judge this turn: {cause}")
@@ -62,7 +69,7 @@ def add(
     return Answer([*found.reports, Report("errors", text)], closing, refuses=True)
 
 
-def _floor(root: Path, start: str, env: Mapping[str, str]) -> list[Json]:
+def _floor(root: Path, start: str, env: Mapping[str, str], spent: float) -> list[Json]:
     """In a process of its own, so that the time limit ends all of it."""
     seconds = math.nan
     with contextlib.suppress(ValueError):
@@ -72,12 +79,12 @@ def _floor(root: Path, start: str, env: Mapping[str, str]) -> list[Json]:
     argv = [sys.executable, "-P", "-m", "relay", "floor", "--root", str(root), "--since", start]
     try:
         done = tool.run(
-            [*argv, "--format=json", "--quiet"], root, env, Budget.start(_LIMIT, seconds)
+            [*argv, "--format=json", "--quiet"], root, env, Budget.start(_LIMIT, seconds - spent)
         )
         steps: list[Json] = json.loads(done.stdout)["steps"]
     except RelayError:
         raise ProjectError(
-            f"it took over {seconds:g} s; raise {_LIMIT}, and the host's limit"
+            f"the stop's checks took over {seconds:g} s; raise {_LIMIT}, and the host's limit"
         ) from None
     except ValueError:
         raise ProjectError(done.stderr.strip()[-400:]) from None

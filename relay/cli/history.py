@@ -14,6 +14,7 @@ from relay.agents.resident.session import Seat, SharedSession
 from relay.agents.turn.moments import Wishes
 from relay.agents.usage import log
 from relay.base.schema import Json
+from relay.base.settings import WORK_AHEAD
 from relay.bench import history
 
 
@@ -34,12 +35,13 @@ def replay(root: Path, env: Mapping[str, str], count: int, seed: int) -> Json:
 def _hook_in(env: Mapping[str, str], root: Path) -> Iterator[history.Hook]:
     """As in a resident relay whose gopls is warm before the first write."""
     with tempfile.TemporaryDirectory() as own, contextlib.closing(SharedSession(root)) as session:
-        env = {**env, "XDG_RUNTIME_DIR": own, log.SWITCH: "off"}
+        env = {**env, "XDG_RUNTIME_DIR": own, log.SWITCH: "off", WORK_AHEAD: "off"}
+        env.setdefault("GO_AI_NATIVE_STOP_TIMEOUT", "3600")  # it judges answers, not their speed
         seat = Seat(session, env, later=lambda job: job(Seat(session, env)))
 
         def hook(fields: Json) -> history.Heard:
             found = answer(Event(fields, str(root)), root, Wishes(), lambda _, job: job(seat), env)
-            places = {(d.file, d.start.line) for each in found.reports for d in each.problems}
-            return history.Heard([(r.kind, r.text) for r in found.reports], places, found.refuses)
+            shown = [d for each in found.reports for d in each.problems]
+            return history.Heard([(r.kind, r.text) for r in found.reports], shown, found.refuses)
 
         yield hook

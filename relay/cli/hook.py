@@ -1,5 +1,6 @@
 """`relay hook`."""
 
+import time
 from pathlib import Path
 
 import click
@@ -37,7 +38,7 @@ def hook(block: bool, no_send_back: bool, floor: bool, wait: str | None, root: P
       echo '{"tool_name":"Write","tool_input":{"file_path":"a.go","content":"pakage a"}}' |
         relay hook
     """
-    user = caller.current()
+    user, began = caller.current(), time.monotonic()
     try:
         event = user.event()
         deadline.seconds(wait or user.env.get(deadline.SWITCH, ""))  # the quick path keeps it
@@ -47,5 +48,8 @@ def hook(block: bool, no_send_back: bool, floor: bool, wait: str | None, root: P
         ) from None
     found = answer(event, root, Wishes(block, not no_send_back), user.run, user.env)
     if floor:
-        found = floor_hook.add(found, event, root, user.env, send_back=not no_send_back)
+        spent = time.monotonic() - began
+        found = floor_hook.add(
+            found, event, root, user.env, send_back=not no_send_back, spent=spent
+        )
     user.write(encode(event, found, user.env), False)

@@ -60,7 +60,11 @@ def _query(name: str, *options: Callable[[Command], Command]) -> Callable[[Comma
     click.option(
         "--impact/--no-impact", default=None, help="Also judge other files [default: on]."
     ),
-    click.option("--confirm", is_flag=True, default=None, help="Also run go build and go vet."),
+    click.option(
+        "--confirm/--no-confirm",
+        default=None,
+        help="Also run go build and go vet [default: for a folder or the tree].",
+    ),
     click.option("--max", type=int, help="List at most so many problems, and count the rest."),
 )
 def validate(**options: Any) -> None:

@@ -57,7 +57,7 @@ def run(argv: Sequence[str], inputs: Inputs) -> int | None:
             return None
         root = marks.root_of(event, root and os.path.realpath(root), os.environ)
         if not root and event.moment != "before":
-            return _reply(event, "")
+            return _reply(event)
         if wait and not {*_WAITING} & {*argv} and deadline.has_a_sequel(event, root, os.environ):
             ends = time.monotonic() - deadline.age() + wait
         request["event"] = event.pack()
@@ -74,8 +74,7 @@ def run(argv: Sequence[str], inputs: Inputs) -> int | None:
         start = _start if ends else None  # this process has no time to load the rest
         answer = client.ask(root, request, os.environ, inputs=inputs, start=start, deadline=ends)
     except client.LateError:
-        is_heard = event.moment == "after"
-        return _reply(event, deadline.take_late(event.session, os.environ) if is_heard else "")
+        return _reply(event)
     return None if answer is None else _finish(**answer)
 
 
@@ -85,10 +84,10 @@ def _start(root: str, path: str, env: Mapping[str, str]) -> socket | None:
     return launch.start(RESIDENT, root, path, env)
 
 
-def _reply(event: Event, words: str) -> int:
+def _reply(event: Event) -> int:
     from relay.agents.hook import replies
 
-    return _finish(replies.reply(event, os.environ, words), b"", 0)
+    return _finish(replies.reply(event, os.environ), b"", 0)
 
 
 def _option(argv: Sequence[str], flag: str) -> str | None:

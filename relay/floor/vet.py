@@ -11,15 +11,14 @@ from relay.floor.places import Places
 from relay.floor.results import Step
 from relay.floor.toolbox import GoModule, Run, Toolbox, failure, with_flags
 from relay.go import output, paths
+from relay.go.plan import NEVER_BUILT
 from relay.go.target import Target
+from relay.oracle.go_command import machine_fault
 from relay.oracle.judgement import some
 
 # Each other build compiles the standard library again.
 _MOST_OTHER_BUILDS = 4
-# By custom, files under these tags are never built with their package.
-_NEVER_BUILT = frozenset({"ignore", "tools", "generate", "mage"})
 _PLACELESS = re.compile(r"(?m)^(?:# |package )(\S+).*\n((?:(?!# |package |go: ).+\n?)+)")
-_MACHINE_FAULTS = ("C compiler", "no space left", "unsupported GOOS/GOARCH", "requires external")
 
 
 def vet(step: Step, tools: Toolbox, crossed: Collection[str] | None = None) -> None:
@@ -72,7 +71,7 @@ def analyzed(places: Places, problem: output.Problem) -> Finding:
 def _placeless(stderr: str, module: GoModule) -> Iterator[Finding]:
     folders = {package.path: package.folder for package in module.packages}
     for path, said in _PLACELESS.findall(stderr):
-        if path in folders and said[0] != "{" and not any(sign in said for sign in _MACHINE_FAULTS):
+        if path in folders and said[0] != "{" and not machine_fault(said):
             yield module.places.package_error(folders[path], said)
 
 
@@ -83,7 +82,7 @@ def _other_builds(step: Step, tools: Toolbox, files: list[str]) -> None:
     for file in files:
         if file.endswith(".go") and not any(map(paths.is_ignored_name, file.split("/"))):
             source = places.source(file)
-            if source.header.target != home and not source.details.wanted_tags & _NEVER_BUILT:
+            if source.header.target != home and not source.details.wanted_tags & NEVER_BUILT:
                 builds[source.header.target].append(file)
     unchecked = builds.pop(None, [])
     ranked = sorted(filter(None, builds), key=lambda target: -len(builds[target]))

@@ -6,7 +6,7 @@ folder.
 
 import enum
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from relay.go.layout import Build, Layout
@@ -71,9 +71,19 @@ class Account:
 
 
 class Graph:
-    """The local packages of one build."""
+    """The local packages of one build.
 
-    def __init__(self, account: Account, build: Build) -> None:
+    `is_built` chooses the files of another target than the usual one. `roots` are folders that
+    count as listed though `./...` leaves them out.
+    """
+
+    def __init__(
+        self,
+        account: Account,
+        build: Build,
+        is_built: Callable[[str, Header], bool] = lambda _, header: header.active,
+        roots: Collection[str] = (),
+    ) -> None:
         self.build = build
         self.files: dict[str, dict[str, Header]] = {}
         # The paths that it imports from other modules.
@@ -89,14 +99,14 @@ class Graph:
         self.listed = {
             folder
             for folder, headers in account.folders.items()
-            if any(header.active and header.listed for header in headers.values())
+            if any(is_built(f, h) and (h.listed or folder in roots) for f, h in headers.items())
             and account.layout.module_at(folder) in build.modules
         }
 
         def visit(folder: str) -> set[str]:
             for file, header in account.headers([folder]).items():
                 is_test = file.endswith("_test.go")
-                if header.active and (folder in self.listed or not is_test):
+                if is_built(file, header) and (folder in self.listed or not is_test):
                     self.files.setdefault(folder, {})[file] = header
                     for path in header.imports:
                         if place := account.layout.folder_for(path, build):

@@ -130,17 +130,22 @@ class Layout:
 
     def _is_listed(self, folder: str) -> bool:
         """Whether `./...` of its module walks into the folder, links aside."""
-        module = self.module_at(folder)
-        if module is None:
-            return False
-        parts = self.paths.absolute(folder).relative_to(self.paths.absolute(module)).parts
-        path = "/".join([".", *parts, ""])
+        return not self.is_excluded(folder) and not any(p[0] in "._" for p in self._parts(folder))
+
+    def is_excluded(self, folder: str) -> bool:
+        """Whether what it holds is not the project's own code, or go.mod has go ignore it."""
+        module, parts = self.module_at(folder), self._parts(folder)
+        if module is None or not {"testdata", "vendor", "node_modules"}.isdisjoint(parts):
+            return True
         # `ignore ./x` names a folder at the top, and `ignore x` one at any depth.
         ignored = (rule.strip("/") for rule in self._go_mod(module).ignored)
         rules = (f"{rule}/" if rule.startswith("./") else f"/{rule}/" for rule in ignored)
-        return not any(rule in path for rule in rules) and not any(
-            part in ("testdata", "vendor", "node_modules") or part[0] in "._" for part in parts
-        )
+        return any(rule in "/".join([".", *parts, ""]) for rule in rules)
+
+    def _parts(self, folder: str) -> tuple[str, ...]:
+        """The way to it from its module."""
+        module = self.paths.absolute(self.module_at(folder) or folder)
+        return self.paths.absolute(folder).relative_to(module).parts
 
     def requirements(self, builds: Iterable[Build]) -> set[str]:
         modules = (module for build in builds for module in build.modules)

@@ -159,6 +159,19 @@ class Source:
     def uses_cgo(self) -> bool:
         return "C" in self.header.imports
 
+    @property
+    def needs_the_compiler(self) -> bool:
+        """Whether it has something that a type checker does not judge."""
+        details = self.details
+        is_bodiless = any(d.kind == "func" and not d.body_line for d in details.declarations)
+        return bool(details.directives or details.risks or is_bodiless)
+
+    def function_at(self, line: int) -> str:
+        """F or T.Method; empty outside any function."""
+        functions = (d for d in self.details.declarations if d.kind == "func")
+        found = next((d for d in functions if d.line <= line <= d.last_line), None)
+        return f"{found.receiver}.{found.names[0]}".removeprefix(".") if found else ""
+
     def declares(self, name: str) -> Declaration | None:
         """At the top level, methods aside."""
         declarations = self.details.declarations if self.mentions(name) else ()

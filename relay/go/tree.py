@@ -5,7 +5,7 @@ import functools
 import os
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from relay.base.errors import RelayError
 from relay.base.limits import LARGEST_INPUT
 from relay.base.model import Overlays, Position
 from relay.go import embeds
-from relay.go.account import Account
+from relay.go.account import Account, Graph
 from relay.go.layout import Build, Layout
 from relay.go.paths import (
     BUILD_FILES,
@@ -26,6 +26,7 @@ from relay.go.paths import (
 from relay.go.reader import Reader
 from relay.go.source import NOTHING, Header, Refusal, Source, digest_of
 from relay.go.state import State
+from relay.go.target import Target
 from relay.go.text import decode
 from relay.go.watcher import TICK_NS, Happened, Watcher
 
@@ -45,6 +46,8 @@ class Tree:
         self.paths = Paths(self.toolchain.root)
         self.env, self.home = self.toolchain.env, self.toolchain.home
         self.is_read = False
+        # It rises with each change of a vendored file, of which there are no facts.
+        self.vendored = 0
         # What the files that the last poll found changed said before, where that is known.
         self.former: Mapping[str, Source | None] = {}
         self._texts: dict[str, str | None] = {}
@@ -111,6 +114,22 @@ class Tree:
         graph = self.account(overlays).graph(build)
         return State(graph, lambda file: self.source(file, overlays) or NOTHING)
 
+    def graph_for(
+        self, account: Account, build: Build, target: Target, roots: Collection[str] = ()
+    ) -> Graph:
+        """Under any target. `roots` are folders that count though `./...` leaves them out."""
+        if target == self.home:
+            usual = account.graph(build)
+            return usual if usual.listed.issuperset(roots) else Graph(account, build, roots=roots)
+
+        def is_built(file: str, header: Header) -> bool:
+            if not header.constraint:
+                return header.active
+            is_go = file.endswith(".go") and not is_ignored_name(file)
+            return is_go and self.reader.satisfies(target, header.constraint)
+
+        return Graph(account, build, is_built, roots)
+
     def is_steady(self, files: Iterable[str] | None = None) -> bool:
         """Whether these files, or all, are as the last poll found them."""
         paths = None if files is None else (str(self.paths.absolute(file)) for file in files)
@@ -163,6 +182,8 @@ class Tree:
             self._changes[file] = what
         if file in self._sources or what is Happened.CREATED:
             self._former.setdefault(file, self._sources.pop(file, None))
+        if "/vendor/" in f"/{file}":
+            self.vendored += 1
         self._texts.pop(file, None)
         self._unread.add(file)
 

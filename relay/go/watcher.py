@@ -15,6 +15,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from relay.base.windows import changed_ns
 from relay.go.events import Events
 from relay.go.paths import BUILD_FILES
 
@@ -55,6 +56,7 @@ class Watcher:
         # Whether the last poll may have passed over a change, of a file that is not in the index.
         self.stirred = True
         self._changes: dict[str, Happened] = {}
+        self._polled = time.time_ns()
 
     def covers(self, folder: str) -> bool:
         return folder in self._children
@@ -87,6 +89,7 @@ class Watcher:
         self._changes = pending
 
     def poll(self) -> dict[str, Happened]:
+        self._polled = time.time_ns()
         touched = self._events.drain() if self._events else None
         self.stirred = touched != set() or bool(self.linked_folders())
         for path in sorted(touched or ()):
@@ -109,15 +112,24 @@ class Watcher:
         return changes
 
     def is_steady(self, paths: Iterable[str] | None) -> bool:
-        """Whether these files, or all in the index, still have the status that it holds."""
+        """Whether these files still have the status that the index holds. With None, whether all
+        have, and none has come."""
+        if paths is None and any(map(self._has_new_entries, self._children)):
+            return False
         for path in self.files if paths is None else paths:
             try:
-                status = _status(os.stat(path))  # noqa: PTH116
+                status = _status(path, os.stat(path))  # noqa: PTH116
             except OSError:
                 status = None
             if status != self.files.get(path):
                 return False
         return True
+
+    def _has_new_entries(self, folder: str) -> bool:
+        with contextlib.suppress(OSError):
+            if os.stat(folder).st_mtime_ns < self._polled - TICK_NS:  # noqa: PTH116
+                return False
+        return not _entries(folder) <= self._children[folder]
 
     def close(self) -> None:
         if self._events:
@@ -160,7 +172,7 @@ class Watcher:
 
     def _note(self, path: str, found: os.stat_result, *, written: bool) -> None:
         old = self.files.get(path)
-        self.files[path] = new = _status(found)
+        self.files[path] = new = _status(path, found)
         now = time.time_ns()
         if self._events is None or path in self._loose or path in self.links:
             last = self._checksums.pop(path, None)
@@ -176,8 +188,8 @@ class Watcher:
             self._changes.setdefault(path, Happened.CHANGED)
 
 
-def _status(found: os.stat_result) -> Status:
-    return Status(found.st_ino, found.st_mtime_ns, found.st_ctime_ns, found.st_size)
+def _status(path: str, found: os.stat_result) -> Status:
+    return Status(found.st_ino, found.st_mtime_ns, changed_ns(path, found), found.st_size)
 
 
 def _entries(folder: str) -> set[str]:

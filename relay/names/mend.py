@@ -14,12 +14,12 @@ from relay.names.imports import usual_name
 from relay.names.origins import Origins
 from relay.names.packages import Packages
 from relay.names.slips import Slip, repaired, slip_of
-from relay.names.symbols import Symbol, in_brief
+from relay.names.symbols import Symbol
 from relay.oracle.advisor import Probe
 
 # Each of these costs a question to gopls.
 _MOST_CAUSES, _MOST_TRIALS = 10, 3
-_MOST_LISTED = 20
+_MOST_LISTED = 12
 
 
 @dataclass(eq=False)
@@ -181,9 +181,10 @@ def _not_vendored(slip: Slip, packages: Packages) -> str:
 
 
 def _what_it_has(owner: str, names: Sequence[str]) -> str:
-    more = len(names[_MOST_LISTED:])
-    rest = f" and {more} more, which `complete` lists" if more else ""
-    return f"{owner or 'it'} has {', '.join(names[:_MOST_LISTED])}{rest}" if names else ""
+    """Where no name is near. The start of a long list would be no suggestion."""
+    if len(names) > _MOST_LISTED:
+        return f"none of the {len(names)} names of {owner or 'it'} is near; `complete` lists them"
+    return f"{owner or 'it'} has only {', '.join(names)}" if names else ""
 
 
 def _words(cause: _Cause) -> str:
@@ -202,13 +203,15 @@ def _words(cause: _Cause) -> str:
             return f'"{candidate.name}"'
         if candidate.needs and candidate.name == f"{slip.word}.{slip.member}":
             return spec(candidate)
-        named = in_brief(candidate.name, candidate.type_text[:200])
-        return f"{named} with {spec(candidate)}" if candidate.needs else named
+        named = f"`{candidate.name}`"
+        if candidate.type_text:
+            named += f", of type {candidate.type_text[:200]}"
+        return f"{named}, with {spec(candidate)}" if candidate.needs else named
 
     phrases = list(map(phrase, cause.candidates))
     if not cause.tried:
-        return f"perhaps {', or '.join(phrases)}"
+        return f"perhaps {'; or '.join(phrases)}"
     verb = "add" if phrases[0] == spec(first) else "write"
     gone = "".join(f', and drop import "{path}"' for path in cause.dropped)
-    others = f"; also near: {', '.join(phrases[1:])}" if phrases[1:] else ""
+    others = f"; also near: {'; '.join(phrases[1:])}" if phrases[1:] else ""
     return f"{verb} {phrases[0]}{gone} (tried){others}"

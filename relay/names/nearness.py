@@ -54,7 +54,10 @@ def _by_words(written: str, real: str) -> float:
         letters -= 0.2
     elif set(one) ^ set(other) <= _LIGHT:
         letters += 0.2
-    return 0.7 - 0.16 * (added + dropped - 1) + 0.15 * letters
+    score = 0.7 - 0.16 * (added + dropped - 1) + 0.15 * letters
+    # However many words differ, long names that share most of theirs are near.
+    shares_most = shared > 1 and 2 * shared > max(len(one), len(other))
+    return max(score, NEAR + 0.1 * letters) if shares_most else score
 
 
 def _stem(word: str) -> str:

@@ -3,7 +3,7 @@
 import difflib
 import functools
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
@@ -57,8 +57,43 @@ def attribute(
     return [replace(d, introduced=at in new and not is_old(d)) for at, d in enumerate(after)]
 
 
+def new_since(old: Sequence[Diagnostic], now: Sequence[Diagnostic]) -> list[Diagnostic]:
+    """For any number of edits: less each that an old one accounts for, though its file, its words
+    or its line have changed."""
+    likenesses: list[Callable[[Diagnostic], Hashable]] = [
+        lambda d: (d.file, placeless(d), d.source_line.strip()),
+        lambda d: (d.code, placeless(d), d.source_line.strip()),
+        lambda d: (d.file, d.code, d.source_line.strip()),
+        lambda d: (d.file, placeless(d)),
+    ]
+    is_old = on_import_broken_in(old)
+    new, spare = list(now), list(old)
+    for likeness in likenesses:
+        pairs = Counter(map(likeness, new)) & Counter(map(likeness, spare))
+        new, spare = _less(new, pairs.copy(), likeness), _less(spare, pairs, likeness)
+    return [d for d in new if not is_old(d)]
+
+
+def _less(
+    problems: list[Diagnostic],
+    counts: Counter[Hashable],
+    likeness: Callable[[Diagnostic], Hashable],
+) -> list[Diagnostic]:
+    left = []
+    for d in problems:
+        counts[likeness(d)] -= 1
+        if counts[likeness(d)] < 0:
+            left.append(d)
+    return left
+
+
+def placeless(d: Diagnostic) -> str:
+    """Its message, less the lines and columns that it names."""
+    return _PLACE_IN_MESSAGE.sub("", d.message)
+
+
 def _words(d: Diagnostic) -> tuple[str, str, str]:
-    return d.file, d.code, _PLACE_IN_MESSAGE.sub("", d.message)
+    return d.file, d.code, placeless(d)
 
 
 def _hunks(before: str, after: str) -> list[tuple[str, int, int, int, int]]:

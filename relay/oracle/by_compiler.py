@@ -10,14 +10,12 @@ from relay.go.paths import folder_of, is_ignored_name, is_module_file
 from relay.go.source import NOTHING
 from relay.go.tree import Tree
 from relay.oracle.attribution import attribute
-from relay.oracle.compiler import Compiler, Job, Outcome
+from relay.oracle.compiler import Job, Outcome, run_job
 from relay.oracle.diagnostics import error_at
+from relay.oracle.go_command import Runner, machine_fault
 from relay.oracle.judgement import Judgement, some
 from relay.oracle.silent import script_of
 from relay.oracle.survey import Survey
-
-# Failures that say something about this machine, and nothing about the change.
-_NO_VERDICT = ("C compiler", "unsupported GOOS/GOARCH", "requires external", "no space left")
 
 
 def plan(
@@ -110,11 +108,11 @@ def _former(build: Build, tree: Tree) -> Build | None:
     return next((b for b in tree.layout.builds if b.work_file and build.folder in b.modules), None)
 
 
-def judge_by_compiler(judgement: Judgement, change: Change, job: Job, compiler: Compiler) -> None:
+def judge_by_compiler(judgement: Judgement, change: Change, job: Job, runner: Runner) -> None:
     """Add to the judgement what the toolchain finds in one job."""
     # Once gopls has found that the change breaks something, go can only add to the list.
     broken = any(d.is_error and d.introduced for d in judgement.diagnostics)
-    after = compiler.run(job, change.after, brief=broken)
+    after = run_job(runner, job, change.after, brief=broken)
     if after.unbuilt:
         reason = f"go builds no package with {some(after.unbuilt)} in it"
         judgement.skip("types", reason, vital=True)
@@ -126,14 +124,14 @@ def judge_by_compiler(judgement: Judgement, change: Change, job: Job, compiler: 
     said = judgement.unsaid(after.diagnostics) if broken else after.diagnostics or after.complaints
     if not said:
         return
-    used = compiler.tree.account(change.before).graph(job.build).places if job.imported else {}
+    used = runner.tree.account(change.before).graph(job.build).places if job.imported else {}
     imported = tuple(path for path in job.imported if path in used)
     earlier = replace(job, build=job.former or job.build, imported=imported)
-    before = compiler.run(earlier, change.before) if change.edited else after
+    before = run_job(runner, earlier, change.before) if change.edited else after
     found = attribute(after.diagnostics, before.diagnostics, change)
     found += _new_complaints(after, before, change) if not judgement.failed(change.file) else []
     judgement.add(found)
-    if any(d.is_error and d.introduced for d in found):
+    if any(d.fails(change.file) for d in found):
         return
     # go stops at an error, so one that was there before hides what the change does behind it.
     old = [f"{d.file}:{d.start.line}" for d in found if d.is_error] + after.complaints
@@ -143,7 +141,9 @@ def judge_by_compiler(judgement: Judgement, change: Change, job: Job, compiler: 
 
 
 def _new_complaints(after: Outcome, before: Outcome, change: Change) -> Iterator[Diagnostic]:
+    """Of a file that is judged as it stands, also those that were there before."""
     for text in after.complaints[:1]:
-        if text not in before.complaints and not any(sign in text for sign in _NO_VERDICT):
+        is_own = text not in before.complaints or (not change.edited and not after.own_built)
+        if is_own and change.named and not machine_fault(text):
             found = error_at(change.file, change.text, Position(1, 0), "go build", "go build", text)
-            yield replace(found, introduced=True)
+            yield replace(found, introduced=bool(change.edited))

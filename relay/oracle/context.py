@@ -19,7 +19,10 @@ from relay.gopls.session import Session
 from relay.gopls.supervisor import Supervisor
 from relay.oracle.advisor import Advisor
 from relay.oracle.by_compiler import judge_by_compiler
-from relay.oracle.compiler import Aside, Compiler, Job
+from relay.oracle.compiler import Job
+from relay.oracle.confirmation import Confirmation, Confirmer, Effort, Request
+from relay.oracle.diagnostics import placed
+from relay.oracle.go_command import Aside, Runner
 from relay.oracle.judgement import Judgement, some
 from relay.oracle.survey import Surveyor
 
@@ -41,6 +44,9 @@ class Context:
         self.pins: dict[str, str] = {}
         self.supervisor = Supervisor(self.tree, self.env, self.settings, self._survey_with)
         self.advisor = advisor(self.tree, self.env)
+        self.confirmer = Confirmer(self.tree, aside, self._has_changed)
+        # Ends the work that go is doing ahead, if there is any.
+        self.ahead = Cancel()
         # The account as the last query found it.
         self._account: Account | None = None
         self._surveyor: Surveyor | None = None
@@ -55,6 +61,7 @@ class Context:
             self._account = self.tree.account({})
         if changes := {f: what for f, what in self.tree.poll().items() if f.endswith(BUILD_FILES)}:
             log.debug("changed on disk: %s", some(changes))
+            self.ahead.request()
             self.changed_at |= dict.fromkeys(changes, time.monotonic_ns())
             for file in changes:
                 self.silent.pop(folder_of(file), None)
@@ -106,11 +113,20 @@ class Context:
             return
         why = why or "gopls has not checked every package that the answer depends on"
         log.debug("asking go, because %s", why)
-        compiler = Compiler(
-            self.tree, self.env, self.settings.budget("confirm", cancel), self._aside
-        )
+        runner = Runner(self.tree, self.settings.budget("confirm", cancel), self._aside)
         for job in jobs:
-            judge_by_compiler(judgement, change, job, compiler)
+            judge_by_compiler(judgement, change, job, runner)
+
+    def confirm(self, request: Request, budget: Budget) -> Confirmation:
+        if request.effort is Effort.WAITING:
+            # At its low priority that work might never end. go's cache keeps what it has done.
+            self.ahead.request()
+        word = self.confirmer.confirm(request, budget)
+        return replace(word, problems=placed(word.problems, self.tree, request.overlays))
+
+    def _has_changed(self, since: int) -> bool:
+        self.catch_up()
+        return any(seen > since for seen in self.changed_at.values())
 
     def close(self) -> None:
         self.supervisor.stop()

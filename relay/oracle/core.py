@@ -19,6 +19,7 @@ from relay.gopls.connection import RefusedError
 from relay.oracle import lookup
 from relay.oracle.advisor import Advisor
 from relay.oracle.by_gopls import finish_loading
+from relay.oracle.confirmation import Confirmation, Request
 from relay.oracle.context import Context
 from relay.oracle.survey import Surveyor
 from relay.oracle.validate import validate
@@ -97,6 +98,27 @@ class Core:
                 unread = Skip("types", f"no Go file could be read: {error}", vital=True)
                 return Verdict(query.writes[0].file, skipped=[unread])
 
+    def confirm(self, request: Request, budget: Budget) -> Confirmation:
+        """What go says of the tree. It never starts gopls."""
+        with self._turn, _needing_the_extractor():
+            if budget.cancel.requested:
+                raise CancelledError
+            return self._current().confirm(request, budget)
+
+    def begin_work_ahead(self) -> Cancel:
+        """End any earlier work ahead. What it returns is cancelled by the next edit."""
+        with self._turn, _needing_the_extractor():
+            context = self._current()
+            context.ahead.request()
+            context.ahead = Cancel()
+            return context.ahead
+
+    @property
+    def confirmations(self) -> int:
+        """It changes whenever go has confirmed more."""
+        context = self._context
+        return context.confirmer.count if context else 0
+
     def changes_since(self, mark: int) -> tuple[list[str] | None, int]:
         """The inputs of the build that changed on disk since an earlier call returned `mark`, and
         the next mark. None where the mark is older than this session. It never starts gopls."""
@@ -127,6 +149,8 @@ class Core:
             self._turn.notify_all()
 
     def _close(self) -> None:
+        if self._context:
+            self._context.ahead.request()
         self._turn.wait_for(lambda: not self._compiling)
         context, self._context, self._versions = self._context, None, {}
         if context:

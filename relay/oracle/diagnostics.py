@@ -27,15 +27,46 @@ def error_at(
     return Diagnostic(file, start, start, "error", source, code, message, line)
 
 
+def lines_of(tree: Tree, file: str, overlays: Overlays) -> list[str]:
+    try:
+        return (tree.text(file, overlays) or "").split("\n")
+    except RelayError:  # it is too large to quote, but its errors count
+        return []
+
+
+def placed(found: Iterable[Diagnostic], tree: Tree, overlays: Overlays) -> list[Diagnostic]:
+    """Each with the function around it, and with its build where only another has its file."""
+    account, result = tree.account(overlays), []
+    code = functools.cache(lambda f: tree.reader.blanked("\n".join(lines_of(tree, f, overlays))))
+    for d in found:
+        header = account.header(d.file)
+        if header and (source := tree.source(d.file, overlays)):
+            other = header.target if header.target != tree.home else None
+            build = d.build or (other.label if other else "")
+            d = replace(d, within=source.function_at(d.start.line), build=build)
+            if d.code == "WrongArgCount" and d.source_line.lstrip().startswith(("}", ")")):
+                first = _opening_line(code(d.file), d.start)
+                d = replace(d, call=(first, _quote(lines_of(tree, d.file, overlays)[first - 1])))
+        result.append(d)
+    return result
+
+
+def _opening_line(code: str, at: Position) -> int:
+    """Of the round bracket that is open at a place, in code with no comments or literals."""
+    lines = code.split("\n")[: at.line]
+    before = "\n".join([*lines[:-1], lines[-1][: at.character]])
+    depth = 0
+    for offset in reversed(range(len(before))):
+        depth += (before[offset] == ")") - (before[offset] == "(")
+        if depth < 0:
+            return before.count("\n", 0, offset) + 1
+    return at.line
+
+
 def from_lsp(
     reports: Reports, tree: Tree, overlays: Overlays, name_of: Callable[[str], str]
 ) -> list[Diagnostic]:
-    @functools.cache
-    def lines(file: str) -> list[str]:
-        try:
-            return (tree.text(file, overlays) or "").split("\n")
-        except RelayError:  # it is too large to quote, but its errors count
-            return []
+    lines = functools.cache(lambda file: lines_of(tree, file, overlays))
 
     def line(file: str, place: Mapping[str, int]) -> str:
         return "".join(lines(file)[place["line"] : place["line"] + 1])

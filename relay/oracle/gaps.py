@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from relay.base.model import Change, Overlays
 from relay.go import embeds
 from relay.go.paths import folder_of, is_module_file
+from relay.go.plan import NEVER_BUILT
 from relay.go.source import NOTHING, Declaration, Risk, Source, same_outside_bodies
 from relay.go.tree import Tree
 from relay.oracle.silent import has_native_files
@@ -27,8 +29,13 @@ def stays_in_bodies(change: Change, tree: Tree) -> bool:
     )
 
 
-def doubt(change: Change, tree: Tree) -> str:
-    """Why only the compiler can clear this change; empty where gopls can."""
+def doubt(change: Change, tree: Tree, *, saved_too: bool = False) -> str:
+    """Why only the compiler can clear this change; empty where gopls can.
+
+    With `saved_too`, a file that is asked about as it stands is taken as newly written.
+    """
+    if saved_too and not change.edited:
+        change = replace(change, before={**change.before, **dict.fromkeys(change.named)})
     reasons = (reason for file in change.named for reason in _doubts(file, change, tree))
     return next(reasons, "")
 
@@ -57,7 +64,8 @@ def _doubts(file: str, change: Change, tree: Tree) -> Iterator[str]:
     is_bodiless = any(d.kind == "func" and not d.body_line for d in gone + come)
     if is_bodiless and has_native_files(file, change.after, tree):
         yield f"gopls does not check that assembly implements the functions of {file}"
-    if any(d.kind == "type" for d in gone) and _embeds_into_named_type(file, change.after, tree):
+    retyped = gone + (come if old is NOTHING else [])
+    if any(d.kind == "type" for d in retyped) and _embeds_into_named_type(file, change.after, tree):
         yield f"gopls does not check that the types of {file} still suit a //go:embed"
 
 
@@ -88,16 +96,27 @@ def _directives(source: Source) -> list[object]:
     return [*found, source.header.imports & {"embed", "unsafe"}] if found else []
 
 
-def left_out(change: Change, tree: Tree) -> list[str]:
-    """The files of other builds that use a changed package, and so may be broken unseen."""
-    folders = {folder_of(file) for file in change.edited}
-    imports = set(map(tree.layout.import_path, folders))
-    return sorted(
-        file
-        for file, header in tree.account(change.after).headers().items()
-        if header.constraint not in ("", "ignore") and header.listed and not header.active
-        if (folder_of(file) in folders or imports & header.imports) and file not in change.named
-    )
+def left_out(change: Change, tree: Tree, *, wide: bool) -> list[str]:
+    """The other builds, and the programs outside `./...`, that the change may break unseen.
+
+    One that is not `wide` stays inside function bodies, and so in its own packages.
+    """
+    folders, account = {folder_of(file) for file in change.edited}, tree.account(change.after)
+    imports = set(map(tree.layout.import_path, folders)) if wide else set()
+    graphs = [account.graph(build) for build in tree.layout.affected_by(change.edited)]
+    found: dict[str, str] = {}
+    for file, header in sorted(account.headers(None if wide else folders).items()):
+        is_user = folder_of(file) in folders or imports & header.imports
+        if not is_user or file in change.named or tree.layout.is_excluded(folder_of(file)):
+            continue
+        if header.target and header.target != tree.home:
+            if not (header.target.tags - tree.home.tags) & NEVER_BUILT:
+                found.setdefault(header.target.label, f"{header.target.label} ({file})")
+        elif header.constraint == "ignore" and imports & header.imports:
+            found[file] = file
+        elif header.active and not any(file in graph.headers for graph in graphs):
+            found |= {} if header.listed else {folder_of(file): folder_of(file)}
+    return list(found.values())
 
 
 def _odd_folder(file: str, overlays: Overlays, tree: Tree) -> bool:

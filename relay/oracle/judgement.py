@@ -10,6 +10,8 @@ from relay.base.model import Diagnostic, Skip
 class Judgement:
     diagnostics: list[Diagnostic] = field(default_factory=list)
     skipped: list[Skip] = field(default_factory=list)
+    # Whether go found an error after gopls had found none.
+    overruled: bool = False
 
     def add(self, found: Iterable[Diagnostic]) -> None:
         self.diagnostics += self.unsaid(found)

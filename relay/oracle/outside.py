@@ -5,9 +5,10 @@ from typing import NamedTuple
 from relay.base.budget import Budget
 from relay.go.account import Graph
 from relay.go.layout import Build
+from relay.go.plan import Setup
 from relay.go.target import Target
 from relay.go.tree import Tree
-from relay.oracle.compiler import Compiler, Job
+from relay.oracle.go_command import Runner
 
 _LINE = (
     "{{if not .Standard}}{{.ImportPath}}|{{.GoFiles}}{{.CgoFiles}}|{{join .Imports ` `}}|"
@@ -47,8 +48,8 @@ class Outside:
         tree = self._tree
         known = self._known.setdefault((graph.build, target), {})
         if missing := sorted(graph.foreign - known.keys()):
-            job = Job(graph.build, target, (), False)
-            printed = Compiler(tree, tree.env, budget).list(job, ["-deps", "-f", _LINE, *missing])
+            with Runner(tree, budget).under(Setup(graph.build, target), {}) as go:
+                printed = go.run("list", ["-e", "-deps", "-f", _LINE, *missing]).stdout
             rows = [line.split("|") for line in printed.splitlines()]
             if not rows or any(len(row) != 4 or row[3] for row in rows):
                 return None

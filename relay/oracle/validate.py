@@ -16,6 +16,7 @@ from relay.oracle.by_gopls import judge_in_any_build
 from relay.oracle.change import folder_named, read_change
 from relay.oracle.compiler import Job
 from relay.oracle.context import Context
+from relay.oracle.diagnostics import placed
 from relay.oracle.judgement import Judgement, some
 from relay.oracle.probe import mended
 from relay.oracle.silent import silent_errors
@@ -28,6 +29,7 @@ class _OwnChecks:
 
     _context: Context
     _change: Change
+    is_quick: bool
 
     def run(self) -> object:
         return self.silent_errors, self.doubt, self.review
@@ -42,7 +44,7 @@ class _OwnChecks:
 
     @functools.cached_property
     def doubt(self) -> str:
-        return gaps.doubt(self._change, self._context.tree)
+        return gaps.doubt(self._change, self._context.tree, saved_too=not self.is_quick)
 
     @functools.cached_property
     def review(self) -> Verdict:
@@ -53,7 +55,7 @@ def validate(context: Context, query: Query, cancel: Cancel) -> Verdict:
     if (folder := folder_named(query, context.tree)) is not None:
         return standing(context, folder, query, cancel)
     change = read_change(query, context.tree, context.pins)
-    own = _OwnChecks(context, change)
+    own = _OwnChecks(context, change, is_quick=query.confirm is False)
     judgement = _judge(context, change, own, query, cancel)
     problems = [
         found
@@ -61,10 +63,17 @@ def validate(context: Context, query: Query, cancel: Cancel) -> Verdict:
         if found.file == change.file or found.introduced
     ]
     problems.sort(key=lambda found: found.file != change.file)
-    problems = mended(context, change, problems, query, cancel)
+    problems = mended(context, change, placed(problems, context.tree, change.after), query, cancel)
     skipped = [*judgement.skipped, *own.review.skipped]
     old = (d.file for d in judgement.diagnostics if d.is_error and not d.fails(change.file))
-    verdict = replace(own.review, problems=problems, skipped=skipped, broken=sorted({*old}))
+    verdict = replace(
+        own.review,
+        problems=problems,
+        skipped=skipped,
+        broken=sorted({*old}),
+        is_of_change=bool(change.edited),
+        overruled=judgement.overruled,
+    )
     log.debug("%s%s", verdict.outcome, "".join(f"; {skip.reason}" for skip in skipped))
     return replace(verdict, advice=context.advisor.advise(change, verdict), most=query.most)
 
@@ -80,7 +89,7 @@ def _judge(
     wide = impact and not gaps.stays_in_bodies(change, context.tree)
     # file -> why gopls's word is not enough for it
     doubted, jobs = gaps.beyond_gopls(change, context.tree), list[Job]()
-    if not doubted:
+    if is_gopls_asked := not doubted:
         work = functools.partial(judge_in_any_build, change, impact=impact, wide=wide)
         try:
             judgement, unchecked, jobs = context.ask_gopls(work, cancel, own.run)
@@ -98,10 +107,13 @@ def _judge(
     for file, reason in impossible.items():
         judgement.skip("types", f"{file} was not checked: {reason}", vital=True)
     why = next((why for file, why in doubted.items() if file not in impossible), "")
+    had_failed = judgement.failed(change.file)
     context.ask_compiler(judgement, change, planned + jobs, why, cancel)
+    judgement.overruled = is_gopls_asked and judgement.failed(change.file) and not had_failed
 
     if not impact:
         judgement.skip("impact", "it was turned off, so only the named files were judged")
-    elif wide and (others := gaps.left_out(change, context.tree)):
-        judgement.skip("other builds", f"build constraints leave out {some(others)}; see --tags")
+    elif others := gaps.left_out(change, context.tree, wide=wide):
+        when = "once it is written, `validate` with no file checks them"
+        judgement.skip("other builds", f"{some(others)}; {when}")
     return judgement

@@ -26,8 +26,8 @@ def test_the_hook_advises_on_a_broken_caller_and_blocks_if_asked(warm_user):
     assert user.hook(user.edit(CART, *HARMLESS), "--block") is None
     problem = (
         f"relay: this write introduces 1 error\n{BROKEN_CALLER}\n"
-        "  | return cart.Total(items), nil\n"
-        "  fix: perhaps cart.Sum(items []Item) money.Cents\n"
+        "  in Pay | return cart.Total(items), nil\n"
+        "  fix: perhaps `cart.Sum`, of type func(items []Item) money.Cents\n"
     )
     reply = user.hook(user.edit(CART, *RENAME))
     assert list(reply) == ["hookSpecificOutput"]

@@ -70,7 +70,7 @@ def test_long_lists_are_cut_with_a_count(relay_env, shop):
         relay_env(shop), shop, ("tcg_validate", change), ("tcg_validate", change | {"max": 60})
     )
     assert words(result).startswith("fail: 70 errors\n")
-    assert words(result).endswith("\ncart/many.go:71:9: error: undefined: missing69")
+    assert words(result).endswith(":71:9: error: undefined: missing69\n  | var _ = missing69")
     assert words(more).endswith("... and 10 more; raise max to see them")
     assert more.structured_content["cut"] == {"diagnostics": 10}
     assert len(result.structured_content["diagnostics"]) == 50
@@ -137,6 +137,38 @@ def test_the_tool_list_is_small():
     """About 1,200 tokens, at four characters a token."""
     listing = json.dumps(list(map(tools.describe, tools.TOOLS)), separators=(",", ":"))
     assert len(listing) <= 4800
+
+
+def test_the_schemas_use_only_what_every_hosts_model_takes():
+    def check(node):
+        assert node.keys() <= {"type", "description", "items", "properties", "required"}
+        assert isinstance(node["type"], str)
+        assert (node["type"] == "object") == bool(node.get("properties"))
+        for inner in [*node.get("properties", {}).values(), *filter(None, [node.get("items")])]:
+            check(inner)
+
+    for name in tools.TOOLS:
+        check(tools.describe(name)["inputSchema"])
+
+
+def test_an_unknown_argument_is_refused_with_the_right_one(shop):
+    edit = {"old": "a", "new": "b"}
+    wrong = [
+        ("tcg_validate", {"file": CART, "old_string": "a", "new_string": "b"}, "write edits"),
+        ("tcg_validate", {"file": CART, **edit}, "write edits"),
+        ("tcg_validate", {"file_path": CART, "content": ""}, "write file"),
+        ("tcg_validate", {"file": CART, "contents": ""}, "write content"),
+        ("tcg_validate", {"file": CART, "edits": [edit | {"replace_all": True}]}, "write all"),
+        ("tcg_validate", {"file": CART, "edits": [{"oldText": "a"}]}, "write old"),
+        ("tcg_type", {"nam": "Total"}, "write name"),
+    ]
+    added_by_gemini = ("tcg_type", {"name": "Total", "wait_for_previous": True})
+    _, (*refusals, answer) = converse(
+        without_gopls(), shop, *(w[:2] for w in wrong), added_by_gemini
+    )
+    for refusal, (*_, remedy) in zip(refusals, wrong, strict=True):
+        assert refusal.is_error and remedy in words(refusal)
+    assert "func Total" in words(answer)
 
 
 def test_the_text_of_a_clean_validate_is_short_whatever_was_skipped():

@@ -9,6 +9,7 @@ import pytest
 from relay.agents.hook import events, marks, replies
 from relay.agents.turn import triage, words
 from relay.base.model import Diagnostic, Position, Skip
+from relay.oracle.attribution import new_since
 from tests.agents.user import BROKEN_CALLER, CART, CHECKOUT, HARMLESS, RENAME, Session, refusal
 from tests.support.scenarios import fingerprint, write_files
 
@@ -21,7 +22,7 @@ def undo(file, old, new):
 
 
 def test_what_is_said_at_once_and_what_waits(session):
-    assert session.send("SessionStart") == {}
+    session.send("SessionStart")
     imports = (STOCK, 'import "errors"', 'import "errors"\nimport "strings"')
     assert session.change(imports) == ""
     assert session.change((STOCK, "s[name] <", "s[fold(name)] <")) == ""
@@ -80,11 +81,11 @@ def test_a_late_answer_is_given_as_things_stand_by_then(session):
     assert "division by zero" in session.send("Stop")["reason"]
 
 
-def test_a_late_warning_reaches_the_user_at_the_stop(session):
+def test_a_late_warning_sends_the_agent_back(session):
     session.send("SessionStart")
     session.is_awaited = False
     assert session.change((STOCK, "s[name] < count", "count != 1 || count != 2")) == ""
-    assert "suspect or" in session.send("Stop")["systemMessage"]
+    assert "suspect or" in session.send("Stop")["reason"]
 
 
 def test_callers_are_listed_once_and_none_is_forgotten(session):
@@ -99,7 +100,7 @@ def test_callers_are_listed_once_and_none_is_forgotten(session):
         session.change(("cart/uses.go", "Total(nil) + 0", "0")) == "relay: 62 errors left to repair"
     )
     said = session.change(("cart/uses.go", "Total", "Sum"))
-    assert said.endswith(f"1 error to work through\n{BROKEN_CALLER}")
+    assert said.endswith(f"{BROKEN_CALLER}\n  in Pay | return cart.Total(items), nil")
     assert session.change((CHECKOUT, "cart.Total", "cart.Sum")) == ""
 
 
@@ -205,14 +206,14 @@ def test_the_hook_as_a_process_keeps_the_turn_in_the_resident_relay(toolless_use
             {"hook_event_name": name, "session_id": "s", "cwd": str(user.root / "cart")}
         )
 
-    assert send("SessionStart") is None and user.resident()["root"] == str(user.root)
+    assert send("SessionStart") and user.resident()["root"] == str(user.root)
     assert user.hook(user.edit(CART, *RENAME) | {"session_id": "s"}, "--block") is None
     assert send("PostToolUse") is None
     write_files(user.root, {CART: "package cart\n"})
     assert "go install" in send("PostToolUse")["systemMessage"]
     write_files(user.root, {CART: "package cart\n\n"})
     assert send("PostToolUse") is None
-    assert list(send("Stop")) == ["systemMessage"]
+    assert "undefined" in send("Stop")["reason"]  # by go alone
 
 
 def test_outside_a_go_project_nothing_is_said_started_or_kept(toolless_user, tmp_path):
@@ -248,13 +249,20 @@ def error(file, message, line, source="compiler", code="UndeclaredName"):
     return Diagnostic(file, Position(1, 0), Position(1, 0), "error", source, code, message, line)
 
 
-def test_an_old_error_accounts_for_one_new_one_and_a_syntax_error_for_what_it_hid():
+def test_an_old_error_accounts_for_one_new_one_and_a_syntax_error_hides_its_package():
     old, twin = error("a/a.go", "undefined: x", "x()"), error("a/b.go", "undefined: x", "x()")
-    assert triage.new_since([old], [twin, old], lambda _: True) == [twin]
-    syntax = error("a/a.go", "expected )", "f(", "syntax")
-    written, afar = error("a/a.go", "undefined: y", "y()"), error("b/b.go", "undefined: z", "z()")
-    now = [old, written, afar]
-    assert triage.new_since([syntax], now, lambda d: d != written) == [written, afar]
+    assert new_since([old], [twin, old]) == [twin]
+    syntax, afar = error("a/a.go", "expected )", "f(", "syntax"), error("b/b.go", "z", "z()")
+    assert triage.hidden_by([syntax], [twin, afar]) == [twin]
+
+
+def test_a_caller_over_several_lines_is_quoted_where_it_opens(session):
+    calls = 'package cart\n\nfunc many() {\n\tTotal([]Item{ // (\n\t\t{Name: ")"},\n\t})\n}\n'
+    write_files(session.root, {"cart/many.go": calls})
+    session.send("SessionStart")
+    said = session.change((CART, "Total(items []Item", "Total(items []Item, tax int"))
+    assert "in many from line 4 | Total([]Item{ // (" in said
+    assert "and checkout/checkout.go:17 in Pay | return cart.Total(items), nil" in said
 
 
 def test_a_minor_note_rides_on_the_first_words_only():
@@ -266,6 +274,8 @@ def test_a_minor_note_rides_on_the_first_words_only():
 
 def test_an_error_comes_with_its_fix_when_it_is_said(session):
     session.send("SessionStart")
-    assert session.change((CART, "item.Count)", "item.Counts)")).endswith("write Count int (tried)")
+    assert session.change((CART, "item.Count)", "item.Counts)")).endswith(
+        "write `Count`, of type int (tried)"
+    )
     assert session.change((STOCK, "s[name] <", "s[strings.ToLower(name)] <")) == ""
     assert 'fix: add import "strings" (tried)' in session.send("Stop")["reason"]

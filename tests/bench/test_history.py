@@ -6,6 +6,7 @@ from relay.bench import history
 from tests.agents.user import User
 
 QUIET = {"good": True, "hunks": 2, "messages": [], "blocked": False, "seeded": [{"told": True}]}
+QUIET |= {"stop_faults": [{"blocked": True, "refused": True}]}
 
 
 def left_out(blocked, refused, inherited=False):
@@ -20,6 +21,7 @@ def left_out(blocked, refused, inherited=False):
         ({"blocked": True}, True),
         ({"good": False, "blocked": True}, False),
         ({"seeded": [{"told": False}]}, True),
+        ({"stop_faults": [{"blocked": False, "refused": True}]}, True),
         (left_out(True, True), False),
         (left_out(True, False), True),
         (left_out(False, True), True),

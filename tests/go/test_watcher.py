@@ -92,6 +92,15 @@ def test_a_root_that_is_replaced_whole(tmp_path, events):
         }
 
 
+def test_a_file_that_comes_after_a_poll_makes_the_tree_unsteady(tmp_path):
+    with contextlib.closing(Watcher()) as watcher:
+        watcher.cover([str(tmp_path)], [])
+        (tmp_path / "notes.txt").touch()
+        assert watcher.is_steady(None)
+        (tmp_path / "a.go").touch()
+        assert not watcher.is_steady(None)
+
+
 def test_mounts_that_raise_no_events():
     table = "/dev/vda / ext4 rw 0 0\nhost:/x /mnt/my\\040share nfs4 rw 0 0\nC: /mnt/c 9p rw 0 0\n"
     assert remote_mounts(table) == ("/mnt/my share/", "/mnt/c/")

@@ -138,3 +138,13 @@ def test_a_process_that_windows_will_not_confine_is_ended():
         windows.confine(4, system)
     assert system.TerminateProcess.call_args.args[0].value == PROCESS
     assert sorted(closed(system)) == [JOB, PROCESS]
+
+
+def test_windows_is_asked_for_the_time_that_no_tool_sets_back():
+    def fill(file, kind, times, size):
+        times._obj.written, times._obj.changed = 1, 116_444_736_000_000_007
+        return (file.value, kind, size) == (PROCESS, 0, 40)
+
+    system = mock.Mock(**{"CreateFileW.return_value": PROCESS})
+    system.GetFileInformationByHandleEx.side_effect = fill
+    assert (windows.change_time("a.go", system), closed(system)) == (700, [PROCESS])

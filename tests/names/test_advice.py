@@ -7,7 +7,7 @@ from tests.support.scenarios import fingerprint, on_both_channels, write_files
 
 CART, CHECKOUT, STOCK = "cart/cart.go", "checkout/checkout.go", "stock/stock.go"
 SHOP = "example.com/shop"
-TOTAL = "cart.Total(items []cart.Item) money.Cents"
+TOTAL = "`cart.Total`, of type func(items []cart.Item) money.Cents"
 
 
 def error(result):
@@ -54,7 +54,8 @@ def test_a_name_of_another_package(agent):
     assert (bare["candidates"][0]["name"], bare["tried"]) == ("cart.Total", True)
     content = f'package till\n\nimport "{SHOP}/stock"\n\nvar _ = stock.Line(1)\n'
     assert fix(agent, "till/till.go", content=content) == (
-        f'write receipt.Line(paid money.Cents) string with import "{SHOP}/receipt", '
+        "write `receipt.Line`, of type func(paid money.Cents) string, "
+        f'with import "{SHOP}/receipt", '
         f'and drop import "{SHOP}/stock" (tried)'
     )
 
@@ -64,7 +65,9 @@ def test_a_repair_that_fails_its_trial_is_a_guess_or_gives_way(agent):
     assert found["fix"] == f"perhaps {TOTAL}" and "tried" not in found
     more = "package cart\n\nvar Limits string\n\nvar MaxLimit int\n\nvar _ int = Limit\n"
     found = error(agent.validate("cart/limit.go", content=more))
-    assert found["fix"] == "write MaxLimit int (tried); also near: Limits string"
+    assert (
+        found["fix"] == "write `MaxLimit`, of type int (tried); also near: `Limits`, of type string"
+    )
 
 
 def test_a_repair_that_breaks_another_package_is_a_guess(agent):
@@ -75,7 +78,7 @@ def test_a_repair_that_breaks_another_package_is_a_guess(agent):
     found = error(
         agent.call("validate", {"file": "receipt/receipt.go", "edits": edits, "impact": False})
     )
-    assert found["fix"] == "perhaps Titles int"
+    assert found["fix"] == "perhaps `Titles`, of type int"
 
 
 def test_each_of_several_slips_is_judged_for_itself(agent):
@@ -84,12 +87,14 @@ def test_each_of_several_slips_is_judged_for_itself(agent):
         {"old": "cart.Total(items)", "new": "cart.Totals(store)"},
     ]
     found = agent.call("validate", {"file": CHECKOUT, "edits": edits})["diagnostics"]
-    assert [d["fix"] for d in found] == ["write Count int (tried)", f"perhaps {TOTAL}"]
+    assert [d["fix"] for d in found] == ["write `Count`, of type int (tried)", f"perhaps {TOTAL}"]
 
 
 def test_with_nothing_near_it_lists_what_there_is_or_says_nothing(agent):
-    assert fix(agent, CHECKOUT, "item.Count", "item.Weight") == "cart.Item has Count, Name, Price"
-    assert fix(agent, CHECKOUT, "cart.Total", "cart.Xyzzy") == "cart has Item, Sample, Total"
+    assert (
+        fix(agent, CHECKOUT, "item.Count", "item.Weight") == "cart.Item has only Count, Name, Price"
+    )
+    assert fix(agent, CHECKOUT, "cart.Total", "cart.Xyzzy") == "cart has only Item, Sample, Total"
     assert fix(agent, CHECKOUT, "cart.Total", "xyzzy") == ""
     mismatch = agent.verdict({"file": CART, "edits": [{"old": "item.Price *", "new": '"1" *'}]})
     assert mismatch.outcome == "fail" and "fix:" not in text.render(mismatch)
@@ -197,7 +202,7 @@ def test_one_cause_is_said_once_with_every_place(agent):
     lines = {f"{file}:5": agent.read(file).split("\n")[4] for file in files}
     assert said.count("not enough arguments") == 1 and "more" not in said
     assert all(place in said for place in [*lines, f"{CHECKOUT}:17"])
-    assert len(said) < sum(len(f"{place}:{line}\n") for place, line in lines.items())
+    assert all(f"| {line}" in said for line in lines.values())
     few = agent.call("validate", change | {"max": 4})
     assert (few["verdict"], len(few["elsewhere"]), few["cut"]) == ("fail", 4, {"elsewhere": 14})
     assert text.render(agent.verdict(change | {"max": 4})).endswith(

@@ -7,7 +7,7 @@ from relay.names.nearness import nearest
 from relay.names.symbols import Tables
 
 REAL = ["PerformRequest", "MIMEPOSTForm", "MIMEJSON", "Gray", "Green", "RepoOwner", "RepoName"]
-REAL += ["DisplayURL", "NewReader", "New", "max_size", "größe"]
+REAL += ["DisplayURL", "NewReader", "New", "max_size", "größe", "StatusRequestEntityTooLarge"]
 
 
 @pytest.mark.parametrize(
@@ -23,6 +23,7 @@ REAL += ["DisplayURL", "NewReader", "New", "max_size", "größe"]
         ("NewRaeder", "NewReader"),
         ("maxSize", "max_size"),
         ("grösse", "größe"),
+        ("StatusPayloadTooLarge", "StatusRequestEntityTooLarge"),
         ("Unrelated", None),
         ("x", None),
     ],

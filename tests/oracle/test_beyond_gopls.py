@@ -163,6 +163,7 @@ def test_a_tagged_program_keeps_its_main(farm):
 
 def test_what_is_broken_now_takes_in_hidden_packages(farm):
     agent = farm({"_gen/g.go": user("gen", "m/barn", "Gone"), "gate/g.go": BARN})
-    assert agent.validate(".")["verdict"] == "pass"
-    agent.write("gate/g.go", user("gate", "m/_gen", "Use"))
     assert places(agent.validate(".")) == ["_gen/g.go:5"]
+    assert agent.validate(".", confirm=False)["verdict"] == "pass"
+    agent.write("gate/g.go", user("gate", "m/_gen", "Use"))
+    assert places(agent.validate(".", confirm=False)) == ["_gen/g.go:5"]

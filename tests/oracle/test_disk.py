@@ -6,7 +6,6 @@ import shutil
 import pytest
 
 from relay import RelayError
-from tests.support.marks import posix_only
 from tests.support.scenarios import on_both_channels, places
 
 CART = "cart/cart.go"
@@ -69,7 +68,6 @@ def test_a_change_of_go_mod(agent):
         agent.validate(CHECKOUT)
 
 
-@posix_only("Windows keeps no change time, so this write goes unseen")
 def test_a_write_that_puts_the_old_time_back(agent_at, shop):
     os.utime(shop / CART, (10**9, 10**9))
     agent = agent_at(shop)

@@ -111,6 +111,16 @@ def test_a_warm_relay_refuses(agent_at, tmp_path, case):
     assert places(agent.validate(".")) == [place]
 
 
+def test_an_error_that_another_package_s_test_causes_goes_with_that_test(agent_at, tmp_path):
+    files, (file, old, new), place = CASES["importer_compiled_again_for_a_test"]
+    files = GO_MOD | files | {file: files[file].replace(old, new)}
+    write_files(root := tmp_path.resolve() / "m", files)
+    agent = agent_at(root)
+    assert places(agent.validate(".")) == [place]
+    agent.write("p/export_test.go", "package p\n")
+    assert agent.validate(".")["verdict"] == "pass"
+
+
 @on_both_channels
 def test_with_no_impact_a_file_is_still_judged_with_its_tests(agent_at, tmp_path):
     files, edit, _ = CASES["test_declares_a_builtin"]

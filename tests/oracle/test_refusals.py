@@ -130,3 +130,10 @@ def test_the_compiled_checks_accept_nothing_that_the_schema_refuses(op, params):
         assert not valid or "pattern" in error.detail  # Python's `$` allows a final newline
     else:
         assert valid
+
+
+def test_an_unknown_param_is_refused_only_where_no_change_is_left(offline_agent):
+    with pytest.raises(RelayError, match=r"protocol: validate has no 'contents'.*write content"):
+        offline_agent.call("validate", {"file": "cart/cart.go", "contents": "package cart\n"})
+    params = {"file": "cart/_x.go", "content": "package cart\n", "trace": True}
+    assert offline_agent.call("validate", params)["verdict"] == "unknown"

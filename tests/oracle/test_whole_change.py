@@ -148,9 +148,8 @@ SLOW_TEST = "//go:build integration\n\npackage cart\n\nvar _ = Total(nil)\n"
 
 def test_callers_in_other_builds_are_named_in_skipped(agent):
     agent.write("cart/slow_test.go", SLOW_TEST)
-    assert agent.validate(CART, PRICE, "0")["skipped"] == []
     (entry,) = agent.validate(CART, *WITH_TAX)["skipped"]
-    assert "cart/slow_test.go" in entry["reason"]
+    assert " integration (cart/slow_test.go)" in entry["reason"]
 
 
 @on_both_channels

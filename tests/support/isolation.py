@@ -19,6 +19,8 @@ def _folders_of_the_run(tmp_path_factory):
         patch.setenv("XDG_RUNTIME_DIR", str(folder))
         patch.setenv("XDG_STATE_HOME", str(folder / "state"))
         patch.setenv("GO_AI_NATIVE_HOOK_DEADLINE", "off")  # no test depends on the machine's speed
+        patch.setenv("GO_AI_NATIVE_STOP_TIMEOUT", "600")
+        patch.setenv("GO_AI_NATIVE_WORK_AHEAD", "off")
         return dict(os.environ)
 
     with pytest.MonkeyPatch.context() as patch:

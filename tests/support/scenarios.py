@@ -133,7 +133,8 @@ def relay_env(request, double, server):
             f"gopls-{version}/{channel}", root, lambda: toolchain.find("gopls", version), scenario
         )
         env = {k: v for k, v in os.environ.items() if not k.startswith("GO_AI_NATIVE_")} | taped()
-        env["GO_AI_NATIVE_HOOK_DEADLINE"] = "off"
+        env |= {"GO_AI_NATIVE_HOOK_DEADLINE": "off", "GO_AI_NATIVE_WORK_AHEAD": "off"}
+        env["GO_AI_NATIVE_STOP_TIMEOUT"] = "600"  # no test depends on the machine's speed
         if request.config.getoption("--backend") == "replay":
             env["PATH"] = ""
         if version != "v0.16.2":  # which must be found out to push only

@@ -9,6 +9,8 @@ import click
 from tools import benchmarks
 from tools.benchmarks.report import table
 
+_ON_CHECKOUTS = ("repositories", "stops")
+
 
 @click.command()
 @click.argument("names", nargs=-1)
@@ -18,9 +20,16 @@ from tools.benchmarks.report import table
     "checkouts",
     multiple=True,
     type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
-    help="A git checkout of a Go project, for `repositories`. May be repeated.",
+    help="A git checkout of a Go project, for `repositories` and `stops`. May be repeated.",
 )
-def main(names: tuple[str, ...], quick: bool, checkouts: tuple[Path, ...]) -> None:
+@click.option(
+    "--commits",
+    type=click.IntRange(1),
+    default=20,
+    show_default=True,
+    help="How many of each project's newest commits `stops` replays.",
+)
+def main(names: tuple[str, ...], quick: bool, checkouts: tuple[Path, ...], commits: int) -> None:
     """Run the benchmarks called NAMES, or all that have what they need. Exits 1 if a target is
     missed."""
     modules = {
@@ -31,11 +40,12 @@ def main(names: tuple[str, ...], quick: bool, checkouts: tuple[Path, ...]) -> No
     known = [name for name, module in modules.items() if hasattr(module, "run")]
     if unknown := sorted(set(names) - set(known)):
         raise click.UsageError(f"no benchmark {unknown[0]}; there are: {', '.join(known)}")
-    if "repositories" in names and not checkouts:
-        raise click.UsageError("`repositories` runs on real projects; give --repository PATH")
+    if not checkouts and (needy := [name for name in names if name in _ON_CHECKOUTS]):
+        raise click.UsageError(f"`{needy[0]}` runs on real projects; give --repository PATH")
     missed = False
-    for name in names or [name for name in known if checkouts or name != "repositories"]:
-        rows = modules[name].run(quick, *checkouts * (name == "repositories"))
+    for name in names or [name for name in known if checkouts or name not in _ON_CHECKOUTS]:
+        options = {"count": commits} if name == "stops" else {}
+        rows = modules[name].run(quick, *(checkouts if name in _ON_CHECKOUTS else ()), **options)
         click.echo(f"\n## {name}\n\n{table(rows)}")
         missed |= any(row.met is False for row in rows)
     raise SystemExit(missed)

@@ -38,7 +38,7 @@ def rows(root: Path, subject: Subject, quick: bool) -> Iterator[Row]:
 
 def _idle(shell: Shell, rounds: int) -> Row:
     shell.event("SessionStart")
-    shell.relay("validate")
+    shell.relay("validate", "--no-confirm")
     bare = [sys.executable, "-c", ""]
     times = race(
         {

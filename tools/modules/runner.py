@@ -19,6 +19,10 @@ from tools.modules.spelling import spell_module
 from tools.modules.tally import Count, Tally
 
 EDITS_OF_A_MODULE = 60
+# The tree is asked about without go first, which shows what the relay's shortcuts miss. The usual
+# question can only add errors, so it follows where that matters, and now and then besides.
+QUICK: Json = {"confirm": False}
+CONFIRMED_EVERY = 20
 
 
 @dataclass
@@ -75,7 +79,7 @@ class Player:
             self._history.append({"validate": params, "verdict": verdict_of(response)})
             return response
 
-        self._judge("(first query)", Count.SAVED, ask({}), refusal="")
+        self._judge("(first query)", Count.SAVED, ask(QUICK), refusal="")
         module = last_good = self._first
         while self._number < edits and not self._run.stop.is_set():
             self._number += 1
@@ -89,7 +93,11 @@ class Player:
 
             proposed = ask(proposal(changes(self._files, files)))
             refusal = self._save(files)
-            saved = ask({})
+            saved = ask(QUICK)
+            if verdict_of(saved) == "pass" and (refusal or self._number % CONFIRMED_EVERY == 0):
+                saved = ask({})
+                if verdict_of(saved) == "fail" and refusal:
+                    self._run.tally.add(edit.kind, Count.LEFT_TO_GO)
             self._run.tally.add(edit.kind, Count.EDITS)
             if refusal:
                 self._run.tally.add(edit.kind, Count.REFUSED)
@@ -104,7 +112,7 @@ class Player:
                 module = last_good
                 self._save(spell_module(module))
                 if self._random.random() < 0.5:
-                    self._judge("(undo)", Count.SAVED, ask({}), refusal="")
+                    self._judge("(undo)", Count.SAVED, ask(QUICK), refusal="")
 
     def _save(self, files: Files) -> str:
         """Make the tree hold `files`, and return why go refuses it, if it does."""
@@ -117,6 +125,8 @@ class Player:
     def _judge(self, kind: str, query: Count, response: Json, refusal: str) -> None:
         self._run.tally.add(kind, query)
         fault = fault_of(verdict_of(response), is_refused=bool(refusal))
+        if fault == Count.FALSE_ALARM and is_of_other_builds(response):
+            fault = Count.OTHER_BUILD
         if fault is None:
             return
         self._run.tally.add(kind, fault)
@@ -138,6 +148,12 @@ class Player:
 
 def verdict_of(response: Json) -> str:
     return str(response["result"]["verdict"]) if response["ok"] else "error"
+
+
+def is_of_other_builds(response: Json) -> bool:
+    """Whether every error is in a build that the referee does not judge."""
+    found = [*response["result"]["diagnostics"], *response["result"]["elsewhere"]]
+    return all("build" in each for each in found if each["category"] == "error")
 
 
 def fault_of(verdict: str, *, is_refused: bool) -> Count | None:

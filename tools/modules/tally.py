@@ -10,6 +10,8 @@ class Count(StrEnum):
     REFUSED = "refused by go"
     PROPOSED = "proposed"
     SAVED = "saved"
+    LEFT_TO_GO = "left to go"  # a saved error that only the confirmation found
+    OTHER_BUILD = "in other builds"
     FALSE_CLEAN = "false cleans"
     FALSE_ALARM = "false alarms"
     UNKNOWN = "unknown"

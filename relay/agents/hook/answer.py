@@ -49,8 +49,8 @@ def answer(
 
 
 def encode(event: Event, found: Answer, env: Mapping[str, str]) -> bytes:
-    # Words for the model would be a refusal at the stop, and are of no use at the start.
-    is_heard = found.refuses or event.moment in ("before", "after")
+    # Words for the model would be a refusal at the stop, and are of no use at a prompt.
+    is_heard = found.refuses or event.opens_session or event.moment in ("before", "after")
     words = found.for_model if is_heard else ""
     return replies.reply(event, env, words, found.for_user, found.refuses)
 

@@ -40,12 +40,3 @@ def age() -> float:
 def has_a_sequel(event: Event, root: str | None, env: Mapping[str, str]) -> bool:
     """Whether the event belongs to a turn, whose later events can carry a late answer."""
     return event.moment in ("before", "after") and root == marks.find(event.session, env)
-
-
-def leave_late(session: str, words: str, env: Mapping[str, str]) -> None:
-    marks.leave(f"{session} late", words, env)
-
-
-def take_late(session: str, env: Mapping[str, str]) -> str:
-    """The words that came too late for their event. Only one caller gets them."""
-    return marks.find(f"{session} late", env, take=True)

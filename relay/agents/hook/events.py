@@ -61,6 +61,7 @@ class Event:
     def __init__(self, fields: dict[str, Any], cwd: str) -> None:
         self.name = _text(fields, "hook_event_name", "hookEventName") or "PreToolUse"
         self.moment = next((m for m, names in _MOMENTS.items() if self.name.lower() in names), "")
+        self.opens_session = self.name.lower() == "sessionstart"
         # Hosts read each other's settings, so only the event tells who sent it. Codex speaks as
         # Claude Code does, VS Code as Copilot, and the plugin for opencode as Gemini.
         self.dialect = (

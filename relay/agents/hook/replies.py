@@ -24,7 +24,7 @@ def reply(
     if event.moment == "after":
         waiting = marks.find(event.session + event.call, env, take=True)
         words = "\n".join(filter(None, (waiting, words)))
-    elif words and not (refuses or event.hears_before):
+    elif words and event.moment == "before" and not (refuses or event.hears_before):
         marks.leave(event.session + event.call, words, env)
         words = ""
     fields = _fields(event, words, refuses) if words else {}

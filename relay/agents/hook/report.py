@@ -14,7 +14,7 @@ LONGEST_TEXT = 8000
 class Report:
     """One paragraph. The user hears an `outage` too, and a `notice` alone."""
 
-    kind: str  # errors, callers, progress, note, outage or notice
+    kind: str  # introduction, errors, callers, progress, note, outage or notice
     text: str
     problems: Sequence[Diagnostic] = ()  # those that the text shows
 

@@ -17,11 +17,18 @@ export const Relay = async ({ directory }) => {
     }).then(JSON.parse).catch(() => ({}))
   const call = (input, args) => ({ tool_name: input.tool, tool_use_id: input.callID, tool_input: args })
 
+  // What the hook says at a session's start has no way to the model but a tool's output.
+  const opening = new Map()
+  const words = (reply) => reply.hookSpecificOutput?.additionalContext
+
   return {
     config: async (config) => {
       config.mcp = { relay: { type: "local", command: [relay.program, ...relay.serve] }, ...config.mcp }
     },
-    "chat.message": (input) => send("BeforeAgent", input.sessionID),
+    "chat.message": async ({ sessionID }) => {
+      if (opening.has(sessionID)) await send("BeforeAgent", sessionID)
+      else opening.set(sessionID, words(await send("SessionStart", sessionID)))
+    },
     "tool.execute.before": async (input, output) => {
       if (!WRITING.includes(input.tool)) return
       const reply = await send("BeforeTool", input.sessionID, call(input, output.args))
@@ -30,7 +37,8 @@ export const Relay = async ({ directory }) => {
     "tool.execute.after": async (input, output) => {
       if (![...WRITING, "bash"].includes(input.tool)) return
       const reply = await send("AfterTool", input.sessionID, call(input, input.args))
-      if (reply.hookSpecificOutput) output.output += `\n\n${reply.hookSpecificOutput.additionalContext}`
+      for (const said of [opening.get(input.sessionID), words(reply)]) if (said) output.output += `\n\n${said}`
+      opening.set(input.sessionID, undefined)
     },
     event: async ({ event }) => {
       if (event.type === "session.idle") await send("AfterAgent", event.properties.sessionID)

@@ -131,8 +131,8 @@ def _answer(
     call: Call, request: types.CallToolRequestParams, client: str, cancel: Cancel
 ) -> types.CallToolResult:
     try:
-        op, params = tools.TOOLS[request.name], tools.params_of(request.arguments or {})
-        result = call(op, params, cancel)
+        op = tools.TOOLS[request.name]
+        result = call(op, tools.params_of(op, request.arguments or {}), cancel)
     except CancelledError:
         return types.CallToolResult(content=[], is_error=True)  # nobody waits for it
     except Exception as error:

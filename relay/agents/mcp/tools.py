@@ -17,16 +17,18 @@ change's other files in `with`. With no file it lists what is broken now. Unsure
 tcg_type, tcg_complete or tcg_scope a `name`."""
 
 _LONGEST_LIST = 50
+# Gemini CLI adds this to the schema of every tool, and passes it on.
+_OF_THE_HOST = ("wait_for_previous",)
 
 
 def describe(name: str) -> dict[str, Any]:
     """A tool's entry in the list. Every token of it is in a model's context on every turn."""
     op = TOOLS[name]
     params = schema.inlined("request", op)
-    # The other tools share validate's params, so those are spelled out once.
+    # The other tools share validate's params, so those are described once.
     shared = {} if op == "validate" else schema.inlined("request", "validate")["properties"]
     properties = {
-        key: {"type": node["type"]} | _items(node) if key in shared else _lean(node)
+        key: _lean(node, is_described=key not in shared)
         for key, node in params["properties"].items()
     }
     results = schema.inlined("response", op)["properties"]
@@ -36,7 +38,6 @@ def describe(name: str) -> dict[str, Any]:
         "inputSchema": {
             "type": "object",
             "properties": properties | {"language": {"type": "string"}},
-            "required": params.get("required", []),
         },
         "outputSchema": {
             "type": "object",
@@ -49,13 +50,15 @@ def describe(name: str) -> dict[str, Any]:
     }
 
 
-def params_of(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    params = dict(arguments)
+def params_of(op: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """A model that misnames an argument would be answered another question, so that is refused."""
+    params = {key: value for key, value in arguments.items() if key not in _OF_THE_HOST}
     language = params.pop("language", None) or "go"
     if str(language).lower() != "go":
         raise RelayError(
             "protocol", f"this server checks Go only, not {language!r:.40}; leave language out"
         )
+    schema.refuse_unknown(op, params)
     return params
 
 
@@ -64,20 +67,16 @@ def structured(result: Result) -> dict[str, Any]:
     return shortened(to_json(result), _LONGEST_LIST) if is_endless else to_json(result)
 
 
-def _items(node: Mapping[str, Any]) -> dict[str, Any]:
-    return {"items": {"type": node["items"]["type"]}} if "items" in node else {}
-
-
-def _lean(node: Mapping[str, Any], depth: int = 0) -> dict[str, Any]:
-    """A schema with its types and top description, and without limits that an error can tell."""
-    lean: dict[str, Any] = {"type": node["type"]}
-    if depth == 0 and "description" in node:
+def _lean(node: Mapping[str, Any], *, is_described: bool = False) -> dict[str, Any]:
+    """A schema in the few words that every host's model takes: one type, an array's items, and an
+    object's properties. Limits are left for an error to tell."""
+    kind = node["type"] if isinstance(node["type"], str) else node["type"][0]
+    lean: dict[str, Any] = {"type": kind}
+    if is_described and "description" in node:
         lean["description"] = node["description"]
-    if "default" in node:
-        lean["default"] = node["default"]
-    if "items" in node:
-        lean |= _items(node) if depth else {"items": _lean(node["items"], 1)}
-    if node["type"] == "object":
-        lean["properties"] = {key: _lean(n, 1) for key, n in node["properties"].items()}
+    if kind == "array":
+        lean["items"] = _lean(node["items"])
+    if kind == "object":
+        lean["properties"] = {key: _lean(inner) for key, inner in node["properties"].items()}
         lean["required"] = node["required"]
     return lean

@@ -13,6 +13,8 @@ from relay.agents.hook import deadline
 from relay.agents.resident import place
 from relay.agents.usage import log
 from relay.base.errors import RelayError
+from relay.base.settings import WORK_AHEAD
+from relay.base.windows import changed_ns
 from relay.go import tool
 
 _SETTING = re.compile(
@@ -23,6 +25,7 @@ _INCIDENTAL = re.compile(
     r"GO(PROXY|PRIVATE|NOPROXY|NOSUMDB|SUMDB|INSECURE|AUTH|VCS|CACHE|MODCACHE|PATH|BIN|TMPDIR)"
     r"|TMPDIR|XDG_.*|NETRC|SSH_AUTH_SOCK|(?i:.*_PROXY)"
 )
+_OF_THE_CLIENT = ("GO_AI_NATIVE_MEMORY", "GO_AI_NATIVE_STOP_TIMEOUT", WORK_AHEAD)
 _PROGRAM_VARIABLES = ("GO_AI_NATIVE_GOPLS", "GO_AI_NATIVE_GO", "GO_AI_NATIVE_EXTRACT")
 
 
@@ -32,7 +35,13 @@ def stamp(path: str | Path | None) -> Hashable:
         found = os.stat(path or "")  # noqa: PTH116  # called for every file of the relay, each query
     except (OSError, ValueError):
         return None
-    return found.st_dev, found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+    return (
+        found.st_dev,
+        found.st_ino,
+        found.st_size,
+        found.st_mtime_ns,
+        changed_ns(str(path), found),
+    )
 
 
 class Code:
@@ -61,7 +70,7 @@ class Environment(NamedTuple):
 
 def go_environment(env: Mapping[str, str]) -> Environment:
     """The settings and programs of a session. PATH counts by what it finds, since shells differ."""
-    own = (place.SWITCH, log.SWITCH, verbose.SWITCH, deadline.SWITCH, "GO_AI_NATIVE_MEMORY")
+    own = (place.SWITCH, log.SWITCH, verbose.SWITCH, deadline.SWITCH, *_OF_THE_CLIENT)
     settings = {(k, v) for k, v in env.items() if _SETTING.fullmatch(k) and k not in own}
     names = ["go", "gopls", "gcc", "clang", *filter(None, map(env.get, _PROGRAM_VARIABLES))]
     programs = (shutil.which(name, path=env.get("PATH", "")) for name in names)

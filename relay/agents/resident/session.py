@@ -49,6 +49,11 @@ class SharedSession:
         oracle = self._oracle
         return oracle.gopls_pid if oracle else None
 
+    @property
+    def confirmations(self) -> int:
+        oracle = self._oracle
+        return oracle.confirmations if oracle else 0
+
     def call(self, query: Query, env: Mapping[str, str], cancel: Cancel, *, yields: bool) -> Result:
         with self.used(env, yields=yields) as oracle:
             try:

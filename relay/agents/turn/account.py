@@ -8,13 +8,16 @@ from typing import cast
 
 from relay.agents.resident.session import Seat
 from relay.agents.turn import triage
+from relay.agents.turn.confirming import Confirming
 from relay.agents.turn.store import Store, Turn, differing
 from relay.base.errors import RelayError
 from relay.base.model import Diagnostic, Finding, Position, Skip, Verdict
 from relay.base.query import Query, Write
+from relay.go.paths import is_module_file
+from relay.oracle.attribution import new_since
 
 _TRIES = 3
-_THE_TREE = Query("validate", (Write("."),))
+_THE_TREE = Query("validate", (Write("."),), confirm=False)
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,10 @@ class Account:
     seat: Seat
     store: Store
     turn: Turn
+
+    @property
+    def go(self) -> Confirming:
+        return Confirming(self.seat, self.store, self.turn)
 
     def judge(self, query: Query) -> Verdict:
         """With no fixes."""
@@ -39,7 +46,7 @@ class Account:
     def standing(self, *overlays: Write) -> Verdict:
         """All errors, with new findings and a workspace that does not load among them."""
         try:
-            verdict = self.judge(Query("validate", (Write("."), *overlays)))
+            verdict = self.judge(replace(_THE_TREE, writes=(Write("."), *overlays)))
         except RelayError as error:
             if error.kind != "workspace-unloadable":
                 raise
@@ -47,30 +54,59 @@ class Account:
             fault = Diagnostic("go.mod", top, top, "error", "workspace", "", error.detail, "")
             return Verdict(".", [fault], [Skip("types", error.detail, vital=True)])
         findings = (as_error(finding) for finding in verdict.findings if not finding.baselined)
-        return replace(verdict, problems=[*verdict.problems, *findings])
+        # That go has not been asked is no news here: it is asked ahead, and at the stop.
+        skipped = [skip for skip in verdict.skipped if skip.vital or skip.check != "confirm"]
+        return replace(verdict, problems=[*verdict.problems, *findings], skipped=skipped)
 
     def at_start(self) -> Sequence[Diagnostic]:
         """Where files have been written since, gopls is shown them as they were."""
+        path = self.store.path(self.turn.name, "old")
+        if (known := self.store.load(path)) is None:
+            known = self._as_it_was(but=lambda _: False)
+            self.store.save(path, known)
+        return cast(Sequence[Diagnostic], known)
+
+    def own(self, now: Verdict) -> dict[triage.Key, Diagnostic]:
+        old = self._old(now) if now.problems or self._began_unparsed() else []
+        is_new = is_on_new_line(lambda file: self.store.text(self.turn.start, file))
+        new = new_since(old, now.problems)
+        may_be_old = [d for d in triage.hidden_by(old, new) if not is_new(d)]
+        return triage.keyed(d for d in new if d not in may_be_old)
+
+    def _began_unparsed(self) -> bool:
+        return any(map(triage.hides, self.store.load(self.store.path(self.turn.name, "old")) or ()))
+
+    def _old(self, now: Verdict) -> Sequence[Diagnostic]:
+        """The errors of the start. Once one that hid others is repaired, those take its place: what
+        the start has with the repaired files alone, on lines that were there."""
+        old = self.at_start()
+        hiding = {d.file for d in now.problems if triage.hides(d)}
+        cured = [d for d in old if triage.hides(d) and d.file not in hiding]
+        if cured:
+            files = {d.file for d in cured}
+            is_load = any(d.source == "workspace" for d in cured)
+            shown = self._as_it_was(but=lambda f: f in files or (is_load and is_module_file(f)))
+            is_new = is_on_new_line(lambda file: self.store.text(self.turn.start, file))
+            kept = [d for d in old if d not in cured]
+            uncovered = triage.hidden_by(cured, new_since(kept, shown))
+            old = [*kept, *(d for d in uncovered if not is_new(d))]
+            self.store.save(self.store.path(self.turn.name, "old"), old)
+        return old
+
+    def _as_it_was(self, but: Callable[[str], bool]) -> Sequence[Diagnostic]:
+        """The errors of the turn's start, with some files as they are now."""
         store, start = self.store, self.turn.start
-        path = store.path(self.turn.name, "old")
         for _ in range(_TRIES):
-            if (known := store.load(path)) is not None:
-                return cast(Sequence[Diagnostic], known)
             now = store.state(start)
-            written = differing(start, now)
             then = (
-                Write(file, store.text(start, file), None, file not in start) for file in written
+                Write(file, store.text(start, file), delete=file not in start)
+                for file in differing(start, now)
+                if not but(file)
             )
             found = self.standing(*then).problems
             if store.state(now) == now:
-                store.save(path, found)
                 return found
         raise RelayError("timeout", "files keep changing on disk; wait until they are written")
-
-    def own(self, now: Verdict) -> dict[triage.Key, Diagnostic]:
-        is_new = is_on_new_line(lambda file: self.store.text(self.turn.start, file))
-        old = self.at_start() if now.problems else []
-        return triage.keyed(triage.new_since(old, now.problems, lambda d: not is_new(d)))
 
 
 def is_on_new_line(

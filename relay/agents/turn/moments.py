@@ -2,25 +2,25 @@
 
 import contextlib
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from relay.agents.hook import deadline, marks, report
+from relay.agents.hook import marks, report
 from relay.agents.hook.events import Event
 from relay.agents.hook.queries import query_for
 from relay.agents.hook.report import Answer, Report
 from relay.agents.resident.launch import locked
 from relay.agents.resident.session import Seat
-from relay.agents.turn import triage, words
+from relay.agents.turn import stop, triage, words
 from relay.agents.turn.account import Account, as_error, is_on_new_line
-from relay.agents.turn.store import Batch, Late, State, Store, Turn, differing
+from relay.agents.turn.store import Batch, State, Store, Turn, differing
 from relay.base.errors import RelayError
-from relay.base.model import Diagnostic
+from relay.base.model import Diagnostic, Skip
 from relay.base.query import Query, Write
 from relay.go.paths import base_name, folder_of
+from relay.oracle.confirmation import Confirmation
 
-_MOST_STOPS_REFUSED = 3
 _MOST_FILES_VETTED = 3
 _MOST_LOOKS = 2
 
@@ -51,20 +51,20 @@ def take(event: Event, wishes: Wishes, seat: Seat) -> Answer | None:
                 batch.is_idle = was_idle or event.moment == "stop"
                 batch.refused = set() if was_idle else batch.refused
         if turn is None or (event.moment == "start" and was_idle):
-            start = store.state({})
+            start, others = store.look({})
             turn = Turn(start, start, memory=triage.Memory(turn.memory.notes if turn else set()))
             store.save(path, turn)
+            store.save(store.path(turn.name, "others"), others)
             store.tidy()
-            deadline.take_late(event.session, seat.env)
             seat.later(lambda other: _Moment(other, store, turn).warm_up())
         moment = _Moment(seat, store, turn)
         try:
             if event.moment == "after":
-                return moment.after(event)
+                return moment.after()
             marks.leave(event.session, str(seat.session.root), seat.env)
             if event.moment == "stop" and wishes.send_back:
                 return moment.lost() if is_lost else moment.stop(event, was_idle=was_idle)
-            return Answer()
+            return words.introduction(wishes.send_back) if event.opens_session else Answer()
         except FileNotFoundError:  # something has cleaned away a copy of the start
             return moment.lost() if event.moment == "stop" else None
         finally:
@@ -81,7 +81,8 @@ def _ends_its_batch(event: Event, store: Store) -> bool:
 class _Moment(Account):
     def warm_up(self) -> None:
         with contextlib.suppress(RelayError, OSError):  # whoever needs it will meet the same
-            self.at_start()
+            if not self.at_start():
+                self.go.work_ahead()
 
     def before(self, event: Event, *, block: bool) -> Answer:
         # A write that cannot be foreseen is judged on disk, like any other.
@@ -97,37 +98,68 @@ class _Moment(Account):
                 batch.announced.add(event.call)
         return Answer()
 
-    def after(self, event: Event) -> Answer:
+    def after(self) -> Answer:
+        """An answer that nobody waits for any more is dropped, and worked out afresh next time."""
         turn, earlier = self.turn, self.turn.seen
-        if not (self._catch_up() or turn.late):
+        has_changed = self._catch_up()
+        if not has_changed and turn.unanswered is None and not self._has_word_from_go():
             return Answer()
+        unheard, unvetted = copy.deepcopy(turn.memory), set(turn.unvetted)
         try:
-            for _ in range(_MOST_LOOKS):  # past its deadline, the agent goes on writing
-                now = self.standing()
-                errors = self.own(now)
-                if not self._catch_up():
-                    break
+            reports = self._news(earlier, has_changed=has_changed)
         except RelayError as error:
-            late = self._take_back(event)
             outage = report.unanswered("the code is", error.detail, outage=True)
             reports = [outage] if turn.memory.is_first(error.kind) else []
-            reports += words.errors("earlier edits left {}", late.extra)
-            return self._deliver(event, reports, late)
-        changed = differing(earlier, turn.seen)
-        edited = [file for file in changed if file.endswith(".go")]
-        is_written = is_on_new_line(lambda file: self.store.text(earlier, file), changed)
-        faulty = {d.file for d in now.problems}
-        found = list(self._beyond_the_build(edited, is_written, faulty))
-        late = self._take_back(event)
-        memory, edited = turn.memory, edited or list(late.edited)
+        edited = self._edited(earlier)
+        turn.unanswered = None
+        if reports is None or (reports and not self.seat.is_awaited()):
+            unheard.when |= turn.memory.when
+            turn.memory, turn.unanswered, turn.unvetted = unheard, edited, unvetted | set(edited)
+            return Answer()
+        return Answer(reports)
+
+    def _news(self, earlier: State, *, has_changed: bool) -> list[Report] | None:
+        """None if the files have changed again meanwhile."""
+        turn, memory = self.turn, self.turn.memory
+        for _ in range(_MOST_LOOKS):  # past its deadline, the agent goes on writing
+            now = self.standing()
+            errors = self.own(now)
+            if not self._catch_up():
+                break
+        else:  # what it has found may be repaired already
+            return None
+        is_written = is_on_new_line(
+            lambda file: self.store.text(earlier, file), differing(earlier, turn.seen)
+        )
         for key, d in errors.items():
             if key not in memory.when:
                 is_early = is_written(d) and self._reshapes_a_call(d, earlier)
                 memory.when[key] = "turn" if is_early else self._when(d, is_written=is_written(d))
-        extra = [*late.extra, *(d for key, d in found if memory.is_first(key))]
-        unheard = Late(copy.deepcopy(memory), edited, extra)
-        reports = words.news(memory, errors, edited, extra, now.skipped, self.mended)
-        return self._deliver(event, reports, unheard)
+        edited = self._edited(earlier)
+        turn.unvetted.update(edited)
+        extra, skipped = self._beyond_the_build({folder_of(d.file) for d in now.problems})
+        if not errors:
+            word = self._from_go()
+            extra += word.problems
+            skipped += (Skip("confirm", fault, vital=True) for fault in word.faults)
+            if has_changed:
+                self.go.work_ahead()
+        extra = [d for d in extra if memory.is_first(triage.gist(d))]
+        return words.news(memory, errors, edited, extra, [*now.skipped, *skipped], self.mended)
+
+    def _edited(self, earlier: State) -> list[str]:
+        edited = [file for file in differing(earlier, self.turn.seen) if file.endswith(".go")]
+        return edited or list(self.turn.unanswered or ())
+
+    def _has_word_from_go(self) -> bool:
+        turn = self.turn
+        return turn.seen != turn.start and self.seat.session.confirmations != turn.confirmations
+
+    def _from_go(self) -> Confirmation:
+        if not self.seat.session.confirmations:
+            return Confirmation()
+        self.turn.confirmations = self.seat.session.confirmations
+        return self.go.known()
 
     def _catch_up(self) -> bool:
         """Whether the tree has changed since it was last seen."""
@@ -136,52 +168,24 @@ class _Moment(Account):
         turn.seen = earlier if is_quiet else self.store.state(earlier)
         return turn.seen != earlier
 
-    def _deliver(self, event: Event, reports: list[Report], unheard: Late) -> Answer:
-        """Words that come too late are left for the next event to pick up at its own deadline."""
-        if not reports or self.seat.is_awaited():
-            return Answer(reports)
-        self.turn.late = unheard
-        late = Answer(reports, "This is about an earlier edit; later ones are being checked.")
-        deadline.leave_late(event.session, late.for_model, self.seat.env)
-        return Answer()
-
-    def _take_back(self, event: Event) -> Late:
-        """Forget having said what no event has picked up, so that it is said as things stand."""
-        turn, late = self.turn, self.turn.late
-        turn.late = None
-        if not (late and deadline.take_late(event.session, self.seat.env)):
-            return Late(copy.deepcopy(turn.memory), (), ())
-        turn.memory = copy.deepcopy(late.memory)
-        is_gone = is_on_new_line(lambda file: self.store.text(turn.seen, file))
-        return late._replace(extra=[d for d in late.extra if not is_gone(d)])
-
     def stop(self, event: Event, *, was_idle: bool) -> Answer:
         """The agent is sent back while it makes headway, and only so often."""
-        turn = self.turn
+        turn, stops = self.turn, self.turn.memory.stops
         turn.seen = self.store.state(turn.seen)
         if was_idle and turn.seen == turn.start:
             return Answer()
-        missed, stops = self._take_back(event).extra, turn.memory.stops
-        now = self.standing()
-        errors = self.own(now) | triage.keyed(d for d in missed if d.is_error)
-        warnings = words.errors("the last edit left {}", [d for d in missed if not d.is_error])
-        if not errors:
-            reasons = "; ".join(skip.reason for skip in now.skipped if skip.vital)
-            said = [f"this turn ends not fully checked: {reasons}"] if reasons else []
-            return _notice(*said, *(each.text for each in warnings))
-        if stops[-1:] == [set(errors)] and not event.is_repeat:
+        left = stop.leftovers(self)
+        errors = set(left.errors)
+        if errors and stops[-1:] == [errors] and not event.is_repeat:
             self._go_on(event)  # the host runs the hook twice, from two of its files
             return Answer()
-        left = list(errors.values())
-        if set(errors) in stops or len(stops) >= _MOST_STOPS_REFUSED:
-            return _notice(f"this turn leaves {words.count(left)}; see `relay validate`")
-        stops.append(set(errors))
-        self._go_on(event)
-        reports = words.errors("this turn leaves {} that it did not start with", left, self.mended)
-        shown = {d.identity for d in reports[0].problems}
-        turn.memory.told |= {key for key, d in errors.items() if d.identity in shown}
-        closing = "Repair these before you finish, or say why they stay."
-        return Answer([*reports, *warnings], closing, refuses=True)
+        has_news = left.warnings or (errors and errors not in stops)
+        if has_news and len(stops) < stop.MOST_STOPS_REFUSED:
+            self._go_on(event)
+            return stop.refusal(self, left)
+        if left.unchecked and not errors:
+            self.go.work_ahead()  # on what there was no time for
+        return stop.notice(left)
 
     def _go_on(self, event: Event) -> None:
         with self.store.batch(event.session) as batch:
@@ -216,17 +220,26 @@ class _Moment(Account):
         reports = words.errors("this write introduces {}", self.mended(list(sure.values()), query))
         return Answer(reports, f"Nothing was written. Correct the edit{again}.", refuses=True)
 
-    def _beyond_the_build(
-        self, files: list[str], is_written: Callable[[Diagnostic], bool], faulty: set[str]
-    ) -> Iterator[tuple[triage.Key, Diagnostic]]:
-        """What only a question about one file shows: vet's warnings, and errors of other builds."""
-        sound = [file for file in files if file in self.turn.seen and file not in faulty]
+    def _beyond_the_build(self, faulty: set[str]) -> tuple[list[Diagnostic], list[Skip]]:
+        """What only a question about one file shows: vet's warnings, and errors of other builds.
+
+        vet says nothing of the `faulty` folders, so their files wait. Many files are left to go.
+        """
+        turn, found, skipped = self.turn, list[Diagnostic](), list[Skip]()
+        sound = sorted(file for file in turn.unvetted if folder_of(file) not in faulty)
+        turn.unvetted.difference_update(sound)
+        is_written = is_on_new_line(lambda file: self.store.text(turn.start, file))
         for file in sound if len(sound) <= _MOST_FILES_VETTED else ():
-            with contextlib.suppress(RelayError):
-                found = self.judge(Query("validate", (Write(file),), impact=False)).problems
-                for key, d in triage.keyed(filter(is_written, found)).items():
-                    if self._when(d, is_written=True) == "now":
-                        yield key, d
+            query = Query("validate", (Write(file),), impact=False, confirm=False)
+            try:
+                problems = self.judge(query).problems if file in turn.seen else ()
+            except RelayError as error:
+                skipped.append(Skip("vet", error.detail, vital=True))
+                continue
+            found += (
+                d for d in problems if is_written(d) and self._when(d, is_written=True) == "now"
+            )
+        return found, skipped
 
     def _when(self, d: Diagnostic, *, is_written: bool) -> triage.When:
         return triage.when_to_speak(d, is_written=is_written, packages=self._packages(d.file))

@@ -13,7 +13,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from relay.agents.hook import marks
 from relay.agents.resident import identity, place
@@ -21,7 +21,6 @@ from relay.agents.resident.launch import locked
 from relay.agents.roots import is_source
 from relay.agents.turn.triage import Key, Memory
 from relay.base.limits import LARGEST_INPUT
-from relay.base.model import Diagnostic
 from relay.go.paths import BUILD_FILES, Paths
 from relay.go.text import decode
 
@@ -33,14 +32,6 @@ _KEPT_SECONDS = 2 * 86400
 _GRACE_SECONDS = 3600
 
 
-class Late(NamedTuple):
-    """An answer that missed its deadline, and what it takes to work it out afresh."""
-
-    memory: Memory  # from before it
-    edited: Sequence[str]
-    extra: Sequence[Diagnostic]
-
-
 @dataclass
 class Turn:
     start: State
@@ -48,7 +39,11 @@ class Turn:
     name: str = field(default_factory=lambda: secrets.token_hex(8))
     mark: object = None  # the watcher's, from before `seen`
     memory: Memory = field(default_factory=Memory)
-    late: Late | None = None
+    # The files that it has edited, and of which vet's warnings have yet to be asked for.
+    unvetted: set[str] = field(default_factory=set)
+    # The edited files of an event whose answer came too late, which the next one answers for.
+    unanswered: Sequence[str] | None = None
+    confirmations: int = 0  # the session's count of go's results, when they were last looked at
 
 
 @dataclass
@@ -99,15 +94,22 @@ class Store:
 
     def state(self, known: State) -> State:
         """The tree as it is now. The copies of a `known` state are not looked for."""
-        found = {}
+        return self.look(known)[0]
+
+    def look(self, known: State) -> tuple[State, frozenset[str]]:
+        """As `state`, and the names of all other files, which a package may embed."""
+        found, others = {}, []
         for folder, inner, names in os.walk(self.paths.root):
             inner[:] = filter(is_source, inner)
-            for path in (folder + os.sep + name for name in names if name.endswith(BUILD_FILES)):
+            for path in (folder + os.sep + name for name in names):
                 file = self.paths.name(path)
+                if not file.endswith(BUILD_FILES):
+                    others.append(file)
+                    continue
                 copy = place.short_name(f"{file}{identity.stamp(path)}")
                 if known.get(file) == copy or self._keep(Path(path), self._copies / copy):
                     found[file] = copy
-        return found
+        return found, frozenset(others)
 
     def text(self, state: State, file: str) -> str | None:
         return decode((self._copies / state[file]).read_bytes()) if file in state else None

@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from relay.base.model import Diagnostic, on_import_broken_in
+from relay.base.model import Diagnostic
 from relay.go.paths import folder_of
+from relay.oracle.attribution import placeless
 
 # now: no next edit is likely to cure it. caller: an edit broke it from afar. The others are held
 # back while the agent stays in the file, in the package, or at work.
@@ -18,7 +19,6 @@ _UNUSED = ("UnusedImport", "UnusedVar", "UnusedLabel", "MissingReturn")
 _HALF_MOVED = ("DuplicateDecl", "DuplicateMethod", "MissingMain", "MismatchedPkgName")
 _MEMBERS = ("MissingFieldOrMethod", "MissingLitField", "UndeclaredImportedName")
 _SIGNATURES = ("WrongArgCount", "WrongAssignCount")
-_PLACE = re.compile(r"(?<=\.go):\d+(:\d+)?")
 # The package of the type or name that lacks a member, in the type checker's words.
 _OWNER = re.compile(r'(?:^undefined: |\btype [*\[\]]*(?:"[^"]*?)?)(\w+)"?\.')
 _CALLEE = re.compile(r" arguments in call to ((?:(\w+)\.)?\w+)$", re.MULTILINE)
@@ -45,35 +45,35 @@ def keyed(problems: Iterable[Diagnostic]) -> dict[Key, Diagnostic]:
     """Each under a name that it keeps when its line moves."""
     counts, found = Counter[Hashable](), {}
     for d in problems:
-        likeness = (d.file, d.code, _words(d), d.source_line.strip())
+        likeness = (d.file, d.code, placeless(d), d.source_line.strip())
         counts[likeness] += 1
         found[*likeness, counts[likeness]] = d
     return found
 
 
-def new_since(
-    old: Sequence[Diagnostic], now: Sequence[Diagnostic], was_there: Callable[[Diagnostic], bool]
-) -> list[Diagnostic]:
-    """Less each that an old one accounts for, though its file, words or line have changed.
+def gist(d: Diagnostic) -> Hashable:
+    """What stays the same when the line moves, whether gopls or go has found it."""
+    return d.file, d.source_line.strip(), "error" if d.is_error else d.code
 
-    A syntax error hides the other errors of its package, and a workspace that does not load hides
-    all. Those count as old where their line `was_there`.
-    """
-    likenesses: list[Callable[[Diagnostic], Hashable]] = [
-        lambda d: (d.file, _words(d), d.source_line.strip()),
-        lambda d: (d.code, _words(d), d.source_line.strip()),
-        lambda d: (d.file, d.code, d.source_line.strip()),
-        lambda d: (d.file, _words(d)),
-    ]
-    is_old = on_import_broken_in(old)
-    new, spare = list(now), list(old)
-    for likeness in likenesses:
-        pairs = Counter(map(likeness, new)) & Counter(map(likeness, spare))
-        new, spare = _less(new, pairs.copy(), likeness), _less(spare, pairs, likeness)
-    new = [d for d in new if not is_old(d)]
-    hidden = {folder_of(d.file) for d in old if d.is_syntax}
+
+def beyond(
+    found: Iterable[Diagnostic], known: Iterable[Diagnostic], *, errors: bool
+) -> list[Diagnostic]:
+    """The errors, or else the warnings, that stand on no line where one is known."""
+    lines = {(d.file, d.start.line) for d in known}
+    return [d for d in found if d.is_error == errors and (d.file, d.start.line) not in lines]
+
+
+def hides(d: Diagnostic) -> bool:
+    """A syntax error hides the other errors of its package, and a broken workspace hides all."""
+    return d.is_syntax or d.source == "workspace"
+
+
+def hidden_by(old: Sequence[Diagnostic], found: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """Those that one of the old errors may have hidden."""
+    folders = {folder_of(d.file) for d in old if d.is_syntax}
     everywhere = any(d.source == "workspace" for d in old)
-    return [d for d in new if not ((everywhere or folder_of(d.file) in hidden) and was_there(d))]
+    return [d for d in found if everywhere or folder_of(d.file) in folders]
 
 
 def when_to_speak(d: Diagnostic, *, is_written: bool, packages: Collection[str]) -> When:
@@ -128,20 +128,3 @@ def due(memory: Memory, errors: Mapping[Key, Diagnostic], edited: Collection[str
 def _is_own(d: Diagnostic, packages: Collection[str]) -> bool:
     owner = _OWNER.search(d.message)
     return not owner or owner[1] in packages
-
-
-def _words(d: Diagnostic) -> str:
-    return _PLACE.sub("", d.message)
-
-
-def _less(
-    problems: list[Diagnostic],
-    counts: Counter[Hashable],
-    likeness: Callable[[Diagnostic], Hashable],
-) -> list[Diagnostic]:
-    left = []
-    for d in problems:
-        counts[likeness(d)] -= 1
-        if counts[likeness(d)] < 0:
-            left.append(d)
-    return left

@@ -5,13 +5,24 @@ from dataclasses import replace
 
 from relay.agents import text
 from relay.agents.causes import grouped
-from relay.agents.hook.report import LONGEST_TEXT, Report
+from relay.agents.hook.report import LONGEST_TEXT, Answer, Report
 from relay.agents.turn import triage
 from relay.base.model import Diagnostic, Skip
 
 _IN_FULL, _MOST_PLACES = 10, 60
 # Gives errors their fixes, which takes time, so only those about to be said get one.
 Mend = Callable[[Sequence[Diagnostic]], Sequence[Diagnostic]]
+
+
+def introduction(sends_back: bool) -> Answer:
+    """So that the model can read the hook's silence."""
+    line = (
+        "each write to Go code is type-checked, and you are told what it breaks; a half-finished "
+        "edit is not reported until you move on"
+    )
+    if sends_back:
+        line += ". When you stop, go build and go vet confirm the turn, so you need not run them"
+    return Answer([Report("introduction", f"{line}. It runs no tests.")])
 
 
 def news(
@@ -77,7 +88,7 @@ def _paragraph(kind: str, headline: str, problems: Sequence[Diagnostic], full: i
         return text.by_cause([replace(d, introduced=True) for d in shown], full)
 
     shown = [d for group in grouped(problems) for d in group][:_MOST_PLACES]
-    while shown[1:] and sum(map(len, lines(shown))) > LONGEST_TEXT // 3:
+    while shown[1:] and sum(map(len, lines(shown))) > LONGEST_TEXT * 2 // 3:
         shown.pop()
     rest = text.listed([], str, 0, len(problems) - len(shown), "; `relay validate` lists all")
     return [Report(kind, "\n".join([headline, *lines(shown), *rest]), shown)] if problems else []

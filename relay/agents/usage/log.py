@@ -63,11 +63,14 @@ def measure(
         outcome = {"refusal": "cancelled"}
         raise
     finally:
-        spent = round((time.perf_counter() - started) * 1000, 2)
-        entry = {"op": op if op in OPS else "unknown", "transport": transport, "ms": spent}
-        with contextlib.suppress(OSError, RuntimeError, ValueError):  # never at a query's cost
-            if is_on(env, SWITCH, True):
-                append(folder(env), entry | outcome, time.time())
+        entry = {"op": op if op in OPS else "unknown", "transport": transport}
+        note(entry | outcome, time.perf_counter() - started, env)
+
+
+def note(entry: Json, seconds: float, env: Mapping[str, str]) -> None:
+    with contextlib.suppress(OSError, RuntimeError, ValueError):  # never at a query's cost
+        if is_on(env, SWITCH, True):
+            append(folder(env), {**entry, "ms": round(seconds * 1000, 2)}, time.time())
 
 
 def append(place: Path, entry: Json, now: float) -> None:
@@ -94,4 +97,6 @@ def _judged(query: Query, verdict: Verdict) -> Json:
     """`caught` counts the errors and findings that a text not yet written would have brought in."""
     news = verdict.news()
     caught = sum(d.is_error for d in news.problems) + len(news.findings)
-    return {"verdict": verdict.outcome, "caught": caught * any(w.ways for w in query.writes)}
+    is_unwritten = any(write.ways for write in query.writes)
+    entry = {"verdict": verdict.outcome, "caught": caught if is_unwritten else 0}
+    return entry | ({"overruled": 1} if verdict.overruled else {})

@@ -11,7 +11,7 @@ from relay.agents.usage.log import FORMAT
 from relay.base.schema import Json
 
 _FIELDS = {"op": str, "transport": str, "ms": int | float}
-_OPTIONAL = {"verdict": str, "refusal": str, "caught": int}
+_OPTIONAL = {"verdict": str, "refusal": str, "caught": int, "overruled": int}
 _COLUMNS = ("op", "transport", "calls", "p50_ms", "p95_ms", "refused", "caught")
 
 
@@ -29,6 +29,7 @@ def summarise(lines: Iterable[bytes]) -> Json:
     return {
         **_sums(every),
         "writes_with_errors": sum(entry.get("caught", 0) > 0 for entry in every),
+        "overruled": sum(entry.get("overruled", 0) for entry in every),
         "verdicts": _counts(every, "verdict"),
         "refusals": _counts(every, "refusal"),
         "rows": [
@@ -55,6 +56,7 @@ def as_text(summary: Json) -> str:
         f"\nerrors caught before a write: {summary['caught']}, "
         f"in {summary['writes_with_errors']} of the calls"
     )
+    lines.append(f"times that go overruled gopls: {summary['overruled']}")
     for label in ("verdicts", "refusals"):
         if summary[label]:
             lines.append(f"{label}: {', '.join(f'{n} {k}' for k, n in summary[label].items())}")

@@ -24,7 +24,7 @@ def gated(warm_user, tmp_path):
     user.send = lambda name, *flags: user.hook(
         {"hook_event_name": name, "session_id": "s", "cwd": str(user.root)}, *flags
     )
-    assert user.send("SessionStart") is None
+    assert user.send("SessionStart")
     write_files(user.root, {CART: user.read(CART).replace("item.Count)", "item.Size)")})
     return user
 
@@ -42,14 +42,15 @@ def test_a_late_answer_comes_with_the_next_event_and_only_once(gated):
     assert gated.send("PostToolUse") is None
 
 
-def test_an_event_that_is_late_itself_still_carries_the_earlier_answer(gated):
+def test_a_late_answer_about_what_is_repaired_by_now_is_never_given(gated):
     assert gated.send("PostToolUse", *SOON) is None
     gated.open_gate()
     while (status := gated.resident())["clients"] or not status["queries"]:
         pass
+    write_files(gated.root, {CART: gated.read(CART).replace("item.Size)", "item.Count)")})
     os.kill(status["pid"], signal.SIGSTOP)
     try:
-        assert ERROR in words(gated.send("PostToolUse", *SOON))
+        assert gated.send("PostToolUse", *SOON) is None
     finally:
         os.kill(status["pid"], signal.SIGCONT)
     assert gated.send("PostToolUse") is None

@@ -29,6 +29,7 @@ def test_commits_are_replayed_in_a_copy(user, tmp_path):
     assert totals.pop("refused") >= 1
     whole = {"commits": 3, "good": 2, "hunks": 4, "drew_callers": 1, "drew_more": 1, "blocked": 0}
     spoilt = {"left_out": 2, "missed": 0, "wrongly_blocked": 0, "seeded": 4, "told": 4}
+    spoilt |= {"stop_faults": 8, "stopped": 8}
     assert totals == whole | spoilt
     assert done.returncode == 1 and "4 of 4 seeded errors" in done.stdout
     assert fingerprint(user.root) == before

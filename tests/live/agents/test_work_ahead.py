@@ -1,0 +1,80 @@
+"""go at work in the background. It is held at a gate, so nothing depends on the machine's speed."""
+
+import os
+import shutil
+import subprocess
+
+import psutil
+import pytest
+
+from tests.agents.user import CART, HARMLESS
+from tests.support.scenarios import fingerprint, places, write_files
+
+# Work ahead, which alone has GONOPROXY=none, announces itself and then waits.
+GATED_GO = """#!/bin/sh
+if [ "$GONOPROXY" = none ]; then echo "$$ $GOPROXY" > {begun}; read _ < {gate}; fi
+exec {go} "$@"
+"""
+
+
+@pytest.fixture
+def gated(warm_user, tmp_path):
+    user, go, begun, gate = warm_user, tmp_path / "gated-go", tmp_path / "begun", tmp_path / "gate"
+    os.mkfifo(begun)
+    os.mkfifo(gate)
+    go.write_text(GATED_GO.format(begun=begun, gate=gate, go=shutil.which("go")))
+    go.chmod(0o755)
+    user.env |= {"GO_AI_NATIVE_GO": str(go), "GO_AI_NATIVE_WORK_AHEAD": "0", "GOPROXY": "direct"}
+    user.send = lambda name: user.hook(
+        {"hook_event_name": name, "session_id": "s", "cwd": str(user.root)}
+    )
+
+    def job():
+        pid, proxy = begun.read_text().split()
+        assert proxy == "off"
+        return psutil.Process(int(pid))
+
+    user.job = job
+    return user
+
+
+def test_it_has_a_low_priority_delays_no_query_and_gives_way(gated):
+    before = fingerprint(gated.root)
+    gated.send("SessionStart")
+    first = gated.job()
+    assert first.nice() == 19
+    assert gated.json("validate", CART, "--edit", *HARMLESS)["verdict"] == "pass"
+    assert first.is_running() and fingerprint(gated.root) == before
+
+    write_files(gated.root, {CART: gated.read(CART) + "\n//go:noinline\nvar _ int\n"})
+    assert gated.send("PostToolUse") is None
+    second = gated.job()
+    assert not is_alive(first)
+    assert "misplaced compiler directive" in gated.send("Stop")["reason"]
+    assert not is_alive(second)
+
+
+def is_alive(process):
+    """It waits at the gate for ever, unless it has been killed."""
+    try:
+        process.wait(60)
+    except psutil.TimeoutExpired:
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def test_other_builds_count_where_they_use_what_differs_from_head(agent):
+    def git(*args):
+        names = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+        subprocess.run(["git", *names, *args], cwd=agent.root, check=True)
+
+    user = 'package main\n\nimport "example.com/shop/cart"\n\nfunc main() { cart.Old(%s) }\n'
+    files = {"_new/main.go": user % "", "_old/main.go": user % "1, 2", "_out/main.go": user % ""}
+    files |= {".gitignore": "_out\n", "cart/old.go": "package cart\n\nfunc Old() {}\n"}
+    write_files(agent.root, files)
+    for command in (["init", "-q"], ["add", "."], ["commit", "-q", "--no-gpg-sign", "-m", "All"]):
+        git(*command)
+    result = agent.validate(".")
+    assert result["verdict"] == "pass" and "HEAD" in result["skipped"][0]["reason"]
+    agent.write("cart/old.go", "package cart\n\nfunc Old(int) {}\n")
+    assert places(agent.validate(".")) == ["_new/main.go:5"]
