@@ -31,8 +31,9 @@ def test_the_schemas_are_valid_and_the_reference_names_every_field(document):
 def test_no_transcript_holds_a_path_of_the_machine_that_recorded_it():
     leak = re.compile(r"/(root|home|Users|tmp|usr/local)/")
     paths = sorted(TRANSCRIPTS.rglob("*.jsonl"))
-    assert paths
-    assert [path for path in paths if leak.search(path.read_text(encoding="utf-8"))] == []
+    tapes = sorted(TRANSCRIPTS.glob("*.tape"))
+    assert paths and tapes
+    assert [path for path in paths + tapes if leak.search(path.read_text(encoding="utf-8"))] == []
     assert [path for path in paths if not replay.read_transcript(path).entries] == []
 
 

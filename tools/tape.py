@@ -176,7 +176,7 @@ def _send(stream: IO[bytes], message: object) -> None:
     stream.flush()
 
 
-def _serve_extractor(tape: _Tape, real: str) -> None:
+def _serve_extractor(tape: _Tape, real: str, root: str) -> None:
     """Each file of a request has its own line, since tests put them together in many ways."""
     pipe = subprocess.PIPE
     child = subprocess.Popen([real], stdin=pipe, stdout=pipe) if real else None
@@ -187,7 +187,12 @@ def _serve_extractor(tape: _Tape, real: str) -> None:
             _send(child.stdin, {"id": 1, "method": method, "params": params})
             return _receive(child.stdout)["result"]
 
-        return tape.answer(f"{method} {file}".strip(), params, ask)
+        if not Path(file).is_relative_to(root):
+            return tape.answer(f"{method} {file}".strip(), params, ask)
+        # A dependency's file goes by its whole path.
+        name = f"${{ROOT}}/{Path(file).relative_to(root).as_posix()}"
+        inputs = json.dumps(params).replace(json.dumps(file), json.dumps(name))
+        return tape.answer(f"{method} {name}", inputs, ask)
 
     while request := _receive(sys.stdin.buffer):
         method, params = request["method"], request["params"]
@@ -205,7 +210,7 @@ def main() -> None:
     tape = _Tape(Path(tapes, f"{program}.tape"), Path(folder), is_recording=bool(real))
     if program == "go":
         sys.exit(_Go(root, real, args).play(tape))
-    _serve_extractor(tape, real)
+    _serve_extractor(tape, real, root)
 
 
 if __name__ == "__main__":

@@ -102,8 +102,7 @@ func (s *source) risks() []risk {
 				add("large_array", node)
 			}
 		case *ast.InterfaceType:
-			_, isNamed := ancestors[len(ancestors)-1].(*ast.TypeSpec)
-			if !isNamed && slices.ContainsFunc(node.Methods.List, embedsLocalType) {
+			if isUnnamedInAType(ancestors) && slices.ContainsFunc(node.Methods.List, embedsLocalType) {
 				add("unnamed_interface", node)
 			}
 		}
@@ -148,6 +147,18 @@ func magnitude(expr ast.Expr) float64 {
 func hasLargeIndex(element ast.Expr) bool {
 	keyed, ok := element.(*ast.KeyValueExpr)
 	return ok && isLarge(keyed.Key)
+}
+
+// isUnnamedInAType reports whether a type literal is part of a type's declaration, or has only an
+// alias for a name. No other can be part of a cycle.
+func isUnnamedInAType(ancestors []ast.Node) bool {
+	if spec, ok := ancestors[len(ancestors)-1].(*ast.TypeSpec); ok {
+		return spec.Assign.IsValid()
+	}
+	return slices.ContainsFunc(ancestors, func(node ast.Node) bool {
+		_, ok := node.(*ast.TypeSpec)
+		return ok
+	})
 }
 
 func embedsLocalType(member *ast.Field) bool {

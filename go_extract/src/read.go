@@ -41,6 +41,7 @@ type reading struct {
 	Shadows []string `json:"shadows,omitempty"`
 	// Extends are the methods that a test file adds to types of other files: receiver and name.
 	Extends [][2]string `json:"extends,omitempty"`
+	Risks   []risk      `json:"risks,omitempty"`
 	Details details     `json:"details"`
 }
 
@@ -57,7 +58,6 @@ type details struct {
 	// Embedded are the types that a struct embeds or an alias stands for, in bodies too.
 	Embedded   []string       `json:"embedded,omitempty"`
 	Directives []goDirective  `json:"directives,omitempty"`
-	Risks      []risk         `json:"risks,omitempty"`
 	Tests      []testFunction `json:"tests,omitempty"`
 }
 
@@ -128,7 +128,7 @@ func (r *reading) readSyntax(s *source, inTest bool) {
 	r.Details.Generated = s.generatedComment()
 	r.Details.Declarations = s.topLevels()
 	r.Details.Directives = s.goDirectives()
-	r.Details.Risks = s.risks()
+	r.Risks = s.risks()
 	if inTest {
 		r.Details.Tests = s.testFunctions()
 	}

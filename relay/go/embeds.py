@@ -1,4 +1,4 @@
-"""Whether the //go:embed patterns of a file match anything on disk."""
+"""What the //go:embed patterns of a file match on disk."""
 
 import os
 import re
@@ -26,7 +26,22 @@ def matches(folder: Path, pattern: str) -> bool:
         return os.path.isfile(path) or any(map(embeddable, inner))  # noqa: PTH113
 
     try:
-        found = list(folder.glob(re.sub(r"\*+", "*", pattern.removeprefix("all:"))))
-        return bool(found) and all(map(embeddable, found))
-    except (OSError, ValueError, LookupError, NotImplementedError):  # empty, absolute or too long
+        return bool(found := _glob(folder, pattern)) and all(map(embeddable, found))
+    except OSError:
         return False
+
+
+def listing(folder: Path, pattern: str) -> list[str]:
+    """The paths that the pattern matches, and all that lies in them. go judges their names too."""
+    found = []
+    for path in _glob(folder, pattern):
+        found += [f"{path} {path.is_symlink()}"]
+        found += (f"{parent} {sorted(names)}" for parent, _, names in os.walk(path))
+    return sorted(found)
+
+
+def _glob(folder: Path, pattern: str) -> list[Path]:
+    try:
+        return list(folder.glob(re.sub(r"\*+", "*", pattern.removeprefix("all:"))))
+    except (OSError, ValueError, LookupError, NotImplementedError):  # empty, absolute or too long
+        return []

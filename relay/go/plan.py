@@ -3,8 +3,8 @@
 A *unit* is a package, named by its folder, or a script (a `package main` under `ignore`), named by
 its file. Its fingerprint covers its own files whole, and the packages that it imports less their
 function bodies. So an edit inside bodies changes the fingerprint of one unit, and any other edit
-that of each importer too. That goes by the import graph alone. An importer that go compiles again
-for the unit's tests is covered whole.
+that of each importer too. That goes by the import graph alone. Imports are covered whole where
+their bodies matter: see `Plan.recompiled` and `Plan._linked_whole`.
 """
 
 import functools
@@ -14,6 +14,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from relay.base.model import Overlays
+from relay.go import embeds
 from relay.go.account import Graph
 from relay.go.layout import Build
 from relay.go.paths import BUILD_FILES, NATIVE_FILES, folder_of, inside, is_ignored_name, is_in
@@ -23,6 +24,9 @@ from relay.go.tree import Tree
 
 # By custom, files under these tags are never built with their package.
 NEVER_BUILT = frozenset({"ignore", "tools", "generate", "mage"})
+_HEADER_FILES = (".h", ".hh", ".hpp", ".hxx")
+# go optimises a program by this profile, if its folder has one.
+_PROFILE = "default.pgo"
 _MODULE_FILES = ("go.mod", "go.sum", "vendor/modules.txt")
 
 
@@ -44,13 +48,14 @@ class Plan:
         self.overlays = {
             file: text
             for file, text in overlays.items()
-            if file.endswith(BUILD_FILES) or any(is_in(file, folder) for folder in embedding)
+            if file.endswith((*BUILD_FILES, _PROFILE)) or any(is_in(file, f) for f in embedding)
         }
         self.graph = functools.cache(self._graph)
         self.fingerprints = functools.cache(self._fingerprints)
         self.own_digest = functools.cache(self._own_digest)
         self.outside = functools.cache(self._outside)
         self.scripts = functools.cache(self._scripts)
+        self._listing = functools.cache(embeds.listing)
 
     def source(self, file: str) -> Source:
         return self._tree.source(file, self.overlays) or NOTHING
@@ -91,6 +96,10 @@ class Plan:
             return set()
         return self.needs(setup, unit, tests=True) & graph.reach([unit])
 
+    def unshown(self) -> list[str]:
+        """The overlays that go's tools may pass by, to read the file on disk."""
+        return sorted(file for file in self.overlays if file.endswith((*_HEADER_FILES, _PROFILE)))
+
     def is_written_for(self, setup: Setup, unit: str) -> bool:
         """Whether it has a file that is in this build and not in the usual one."""
         return any(not header.active for header in self.graph(setup).files.get(unit, {}).values())
@@ -125,27 +134,58 @@ class Plan:
         """Of each unit, and of each package that one imports."""
         graph, settings = self.graph(setup), self._settings_digest(setup)
         shapes = {folder: self._shape(graph, folder) for folder in graph.files}
-        return {
-            unit: _digest(
+        native = {folder for folder in graph.files if self._has_outside_symbols(graph, folder)}
+
+        def of(unit: str) -> bytes:
+            whole = {unit} | self.recompiled(setup, unit) | self._linked_whole(setup, unit, native)
+            return _digest(
                 settings,
                 unit,
-                self.own_digest(setup, unit),
-                *(shapes[folder] for folder in sorted(self.needs(setup, unit, tests=True))),
-                [self.own_digest(setup, folder) for folder in sorted(self.recompiled(setup, unit))],
+                [self.own_digest(setup, folder) for folder in sorted(whole)],
+                [shapes[folder] for folder in sorted(self.needs(setup, unit, tests=True))],
             )
-            for unit in [*graph.files, *self.scripts(setup.build)]
-        }
+
+        return {unit: of(unit) for unit in [*graph.files, *self.scripts(setup.build)]}
+
+    def _linked_whole(self, setup: Setup, unit: str, native: set[str]) -> set[str]:
+        """All that a program is built from, if some of it is `native`. The linker misses a symbol
+        only once a function body uses it."""
+        if unit in self.scripts(setup.build) or "main" in self.graph(setup).package_names(unit):
+            needs = self.needs(setup, unit, tests=False)
+            return needs if needs & native else set()
+        return set()
+
+    def _has_outside_symbols(self, graph: Graph, folder: str) -> bool:
+        sources = map(self.source, graph.files[folder])
+        return bool(self._native_files(folder)) or any(
+            s.uses_cgo or s.linked_names for s in sources
+        )
 
     def _own_digest(self, setup: Setup, unit: str) -> bytes:
         headers = self.graph(setup).files.get(unit)
         if headers is None:
             return self.source(unit).digest if unit in self.scripts(setup.build) else b""
-        files = sorted([*headers, *self._native_files(unit)])
-        patterns = sorted(pattern for header in headers.values() for pattern in header.embeds)
-        # The files that are no build's own only come and go in the overlays.
-        data = (f for f in self.overlays if not f.endswith(BUILD_FILES) and is_in(f, unit))
-        embedded = sorted(data) if patterns else []
-        return _digest([(file, self.source(file).digest) for file in files], patterns, embedded)
+        files = {*headers, *self._native_files(unit)}
+        if len(files) > len(headers) or any("C" in h.imports for h in headers.values()):
+            # C and assembly may include a header from any folder.
+            files.update(f for f in self._account.headers() if f.endswith(_HEADER_FILES))
+        patterns = {pattern for header in headers.values() for pattern, _ in header.embeds}
+        sources = [(file, self.source(file).digest) for file in sorted(files)]
+        return _digest(sources, self._data_files(unit, patterns))
+
+    def _data_files(self, folder: str, patterns: set[str]) -> list[object]:
+        """Those of which a build can tell only that they are there."""
+        path, profile = self._tree.paths.absolute(folder), inside(folder, _PROFILE)
+        overlaid = [
+            (file, text is None)
+            for file, text in sorted(self.overlays.items())
+            if file == profile or (patterns and is_in(file, folder) and self._comes_or_goes(file))
+        ]
+        on_disk = [self._listing(path, pattern) for pattern in sorted(patterns)]
+        return [overlaid, on_disk, (path / _PROFILE).exists()]
+
+    def _comes_or_goes(self, file: str) -> bool:
+        return (self.overlays[file] is None) == self._tree.paths.absolute(file).exists()
 
     def _shape(self, graph: Graph, folder: str) -> bytes:
         code = sorted(file for file in graph.files[folder] if not file.endswith("_test.go"))

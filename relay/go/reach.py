@@ -79,7 +79,7 @@ class _Search:
         self._marked: set[_Mark] = set()
         self._pending: list[_Mark] = []
         self._visited: set[tuple[str, str]] = set()
-        # The names that the edit adds and removes, as (folder, receiver, name).
+        # The names that the edit adds and removes, as (folder, part, receiver, name).
         old, new = set(_names(edit.before, edit.files)), set(_names(edit.after, edit.files))
         self._added, self._removed = new - old, old - new
 
@@ -113,7 +113,7 @@ class _Search:
         for d in old.details.declarations:
             if d.digest not in new_digests:
                 self._mark(file, before.graph.part_of(file), d)
-                self._take_examples(folder_of(file), d)
+                self._take_examples(folder_of(file), before.graph.part_of(file), d)
         for d in new.details.declarations:
             if d.digest not in old_digests or (rebound and rebound & d.qualifiers):
                 self._mark(file, after.graph.part_of(file), d)
@@ -180,9 +180,9 @@ class _Search:
             ):
                 self._take([test])
 
-    def _take_examples(self, folder: str, gone: Declaration) -> None:
+    def _take_examples(self, folder: str, part: Part, gone: Declaration) -> None:
         """vet holds the name of an example against the declarations."""
-        names = {name for name in gone.names if (folder, gone.receiver, name) in self._removed}
+        names = {n for n in gone.names if (folder, part, gone.receiver, n) in self._removed}
         for file in self._graph.files.get(folder, ()) if names else ():
             if file.endswith("_test.go") and " Example" in self._state.source(file).words:
                 examples = (t.name for t in self._state.source(file).details.tests)
@@ -198,7 +198,9 @@ class _Search:
                 self._check_name(folder, part, d, name)
                 self._add(_Mark(folder, part, name))
         elif names and is_private(names[0]):
-            self._add(_Mark(folder, part, f".{names[0]}"))
+            # A type of the tests may have to suit an interface of the code.
+            scope = Part.CODE if part is Part.TESTS else part
+            self._add(_Mark(folder, scope, f".{names[0]}"))
         elif names:
             self._mark_exported_method(folder, part, d)
 
@@ -210,7 +212,7 @@ class _Search:
                     raise DoubtError(f"the methods of {name} belong to another type")
         if is_private(name) or part is Part.EXTERNAL_TESTS:
             return
-        if (folder, "", name) in self._added:
+        if (folder, part, "", name) in self._added:
             is_dotted = any(header.dotted for header in graph.files.get(folder, {}).values())
             if is_dotted or any(graph.importers(folder).values()):
                 raise DoubtError(f"{name} may collide with another name through a dot import")
@@ -219,13 +221,13 @@ class _Search:
 
     def _mark_exported_method(self, folder: str, part: Part, method: Declaration) -> None:
         state, receiver, name = self._state, method.receiver, method.names[0]
+        is_new = (folder, part, receiver, name) in self._added
         owner = state.declaration(self._graph.part(folder, part), receiver)
         if owner is None and part is Part.TESTS:
             part = Part.CODE
             owner = state.declaration(self._graph.part(folder, part), receiver)
         if owner is None:  # an error, unless the type goes with its methods
             return
-        is_new = (folder, receiver, name) in self._added
         if not is_new or name in _KNOWN_TO_VET or state.may_hide(folder, owner):
             self._check_name(folder, part, owner, receiver)
             self._add(_Mark(folder, part, receiver))
@@ -298,10 +300,11 @@ def _source(state: State, file: str) -> Source:
     return state.source(file) if file in state.graph.headers else NOTHING
 
 
-def _names(state: State, files: Iterable[str]) -> Iterator[tuple[str, str, str]]:
+def _names(state: State, files: Iterable[str]) -> Iterator[tuple[str, Part, str, str]]:
     for file in files:
         for d in _source(state, file).details.declarations:
-            yield from ((folder_of(file), d.receiver, name) for name in d.names)
+            part = state.graph.part_of(file)
+            yield from ((folder_of(file), part, d.receiver, name) for name in d.names)
 
 
 def _directives(source: Source) -> list[str]:

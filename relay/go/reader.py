@@ -20,7 +20,7 @@ from relay.base.model import Position
 from relay.base.schema import BAD_BYTE, Json
 from relay.go import tool
 from relay.go.paths import NATIVE_FILES
-from relay.go.source import Header, Import, Refusal, Source, digest_of
+from relay.go.source import Header, Import, Refusal, Risk, Source, digest_of
 from relay.go.target import Target
 from relay.go.text import position_at, printable
 from relay.go.toolchain import Toolchain
@@ -119,6 +119,7 @@ class Reader:
             is_whole="error" not in answer,
             shadows=tuple(answer.get("shadows", ())),
             extends=tuple(map(tuple, answer.get("extends", ()))),
+            risks=tuple(Risk(**each) for each in answer.get("risks", ())),
             line_directives=tuple(answer.get("line_directives", ())),
             packed_words=zlib.compress(answer.get("words", "").encode(), level=1),
             packed_details=zlib.compress(orjson.dumps(answer["details"]), level=1),

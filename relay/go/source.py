@@ -114,7 +114,6 @@ class Details:
     # The types that a struct embeds or an alias stands for, in bodies too.
     embedded: frozenset[str]
     directives: tuple[Directive, ...]
-    risks: frozenset[Risk]
     tests: tuple[TestFunction, ...]
 
 
@@ -132,6 +131,7 @@ class Source:
     shadows: tuple[str, ...] = ()
     # The methods that a test file adds to types of other files, as receiver and name.
     extends: tuple[tuple[str, str], ...] = ()
+    risks: tuple[Risk, ...] = ()
     # The offset of the word `line` in each //line directive.
     line_directives: tuple[int, ...] = ()
     # These two are most of it, and are kept compressed.
@@ -164,7 +164,17 @@ class Source:
         """Whether it has something that a type checker does not judge."""
         details = self.details
         is_bodiless = any(d.kind == "func" and not d.body_line for d in details.declarations)
-        return bool(details.directives or details.risks or is_bodiless)
+        return bool(details.directives or self.risks or is_bodiless)
+
+    @property
+    def linked_names(self) -> set[str]:
+        """Those of its package that its //go:linkname directives are about."""
+        directives = self.details.directives if "unsafe" in self.header.imports else ()
+        words = (directive.text.split() for directive in directives)
+        return {name for verb, *names in words if verb == "//go:linkname" for name in names[:1]}
+
+    def has_risk(self, kind: str) -> bool:
+        return any(risk.kind == kind for risk in self.risks)
 
     def function_at(self, line: int) -> str:
         """F or T.Method; empty outside any function."""
@@ -218,7 +228,6 @@ def _unpacked(packed: bytes) -> Details:
         declarations=tuple(map(_declaration, found.get("declarations", ()))),
         embedded=frozenset(found.get("embedded", ())),
         directives=tuple(Directive(**each) for each in found.get("directives", ())),
-        risks=frozenset(Risk(**each) for each in found.get("risks", ())),
         tests=tuple(TestFunction(**each) for each in found.get("tests", ())),
     )
 

@@ -12,11 +12,13 @@ from relay.go.plan import Plan, Setup
 from relay.go.text import position_at
 from relay.go.tree import Tree
 from relay.oracle.diagnostics import error_at, lines_of
-from relay.oracle.go_command import GoCommand, Said, machine_fault
+from relay.oracle.go_command import FAILED_DOWNLOAD, GoCommand, Said, machine_fault
 from relay.oracle.silent import has_main
 
 _COMPILE = ("-e", "-export", "-buildvcs=false", "-json=Dir,Error,DepsErrors")
 _LONGEST_MESSAGE = 1000
+# The code of an error to which go gives no place in the project, such as the linker's.
+NO_PLACE = "NoPlace"
 
 
 @dataclass(frozen=True)
@@ -143,14 +145,16 @@ class Batch:
     def _failure(self, unit: str, found: Sequence[Diagnostic], rest: str) -> Result:
         """An error that stands in no file of the project is put at the unit's package clause."""
         said = " ".join(" ".join([*(d.message for d in found), rest]).split())
-        if fix := machine_fault(said):
+        # A message with a place may quote the project's own text, whatever that says.
+        downloads = (d.message for d in found if FAILED_DOWNLOAD.search(d.message))
+        if fix := machine_fault(" ".join([*downloads, rest])):
             return Result(fault=f"{said[:200]}; {fix}")
         if own := [d for d in found if self._is_in_project(d.file)]:
             return Result(tuple(own))
         file = unit if unit in self._scripts else min(self._graph.files[unit])
         text = "\n".join(lines_of(self._tree, file, self._plan.overlays))
         at = position_at(text, self._plan.source(file).details.clause[0])
-        error = error_at(file, text, at, "go build", "go build", said[:_LONGEST_MESSAGE])
+        error = error_at(file, text, at, "go build", NO_PLACE, said[:_LONGEST_MESSAGE])
         is_usual = self._setup.target == self._tree.home
         return Result((replace(error, build="" if is_usual else self._setup.target.label),))
 

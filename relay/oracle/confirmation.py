@@ -24,7 +24,7 @@ from relay.go.paths import inside, is_in
 from relay.go.plan import Plan, Setup, labels
 from relay.go.tree import Tree
 from relay.oracle.attribution import new_since
-from relay.oracle.batch import Batch, Result
+from relay.oracle.batch import NO_PLACE, Batch, Result
 from relay.oracle.go_command import Aside, Runner
 from relay.oracle.judgement import some
 
@@ -157,6 +157,8 @@ class _Attempt:
             return
         for build in builds:
             targets = now.other_targets(build)
+            if self._then:  # its last file for a platform may be gone, and be missed there
+                targets += [t for t in self._then.other_targets(build) if t not in targets]
             for target in [home, *targets[:MOST_OTHER_TARGETS]]:
                 yield _Group(Setup(build, target), self._others(Setup(build, target)), False)
             if left := [t for t in targets[MOST_OTHER_TARGETS:] if self._others(Setup(build, t))]:
@@ -203,7 +205,10 @@ class _Attempt:
         now, home = self._now, Setup(setup.build, self._tree.home)
         if unit in now.scripts(setup.build):
             return False
-        has_cgo = any("C" in h.imports for h in now.graph(home).files.get(unit, {}).values())
+        parts = (
+            now.graph(home).files.get(f, {}) for f in [unit, *now.needs(home, unit, tests=True)]
+        )
+        has_cgo = any("C" in header.imports for files in parts for header in files.values())
         return setup == home or (now.is_written_for(setup, unit) and not has_cgo)
 
     def _changed(self, setup: Setup, units: Collection[str]) -> set[str]:
@@ -247,6 +252,17 @@ class _Attempt:
                 return Result(compiles=False, blocked_by=folder)
         return None
 
+    def _blocked(self, group: _Group) -> dict[str, str]:
+        """Its units that need a package which does not compile, each with that package. The usual
+        build's own packages are left out as causes, since they answer for themselves."""
+        found = {unit: self._result(self._now, group.setup, unit) for unit in group.units}
+        return {
+            unit: result.blocked_by
+            for unit, result in found.items()
+            if result and result.blocked_by
+            if not (group.is_usual and self._is_usual(group.setup, result.blocked_by))
+        }
+
     def _with_problems(self, group: _Group) -> dict[str, Result]:
         """Those of its units, and the packages that block one."""
         found = {unit: self._result(self._now, group.setup, unit) for unit in group.units}
@@ -256,7 +272,8 @@ class _Attempt:
 
     def _to_compare(self, group: _Group, then: Plan) -> set[str]:
         """The earlier units whose problems may be those of now. A package may have moved."""
-        faulty, earlier = self._with_problems(group).keys(), then.fingerprints(group.setup).keys()
+        faulty = self._with_problems(group).keys() | self._blocked(group).keys()
+        earlier = then.fingerprints(group.setup).keys()
         gone = earlier - self._now.fingerprints(group.setup).keys()
         return (faulty & earlier) | (gone & then.units(group.setup) if faulty else set())
 
@@ -307,16 +324,24 @@ class _Attempt:
         """The group's problems that count, and the units whose earlier state go has yet to see."""
         faulty, then = self._with_problems(group), self._then if not group.is_whole else None
         if then is None:
-            counted = faulty if group.is_usual else faulty.keys() & group.units
-            return [d for unit in counted for d in faulty[unit].problems], set()
+            return [d for result in faulty.values() for d in result.problems], set()
         earlier = {u: self._result(then, group.setup, u) for u in self._to_compare(group, then)}
         undated = {unit for unit, result in earlier.items() if result is None or result.fault}
         found: list[Diagnostic] = []
         for unit in faulty.keys() - undated:
             found += self._uncovered(group, unit, faulty[unit], earlier.get(unit))
         old = [d for result in earlier.values() if result for d in result.problems]
-        new = [replace(d, introduced=True) for d in new_since(old, found)]
-        return new, undated
+        new = list(new_since(old, found))
+        # An error that no package needed before is new to one that has built until now.
+        for unit, cause in self._blocked(group).items():
+            was = earlier.get(unit)
+            if was and was.is_final and not was.has_errors and cause in faulty:
+                new += faulty[cause].problems
+        failing = sorted(unit for unit, result in faulty.items() if result.has_errors)
+        if failing and not new and (unshown := then.unshown()):
+            reason = f"{some(failing)} does not build, perhaps since {some(unshown)} changed"
+            self._notes.append(Skip("confirm", reason, vital=True))
+        return [replace(d, introduced=True) for d in new], undated
 
     def _uncovered(
         self, group: _Group, unit: str, now: Result, then: Result | None
@@ -329,7 +354,15 @@ class _Attempt:
             return now.problems
         if not now.compiles and then.compiles:  # only its tests were broken
             return now.problems
-        return list(filter(self._is_on_new_line, now.problems)) if group.is_usual else ()
+        if not group.is_usual:
+            return ()
+        # A program is linked before its tests are checked, so those hide no error of the linker.
+        did_link = (
+            then.compiles and then.is_final and all(d.code != NO_PLACE for d in then.problems)
+        )
+        return [
+            d for d in now.problems if (did_link if d.code == NO_PLACE else self._is_on_new_line(d))
+        ]
 
     def _is_on_new_line(self, d: Diagnostic) -> bool:
         earlier = self._then.overlays if self._then else {}

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from relay.base.model import Change, Overlays
 from relay.go import embeds
-from relay.go.paths import folder_of, is_module_file
+from relay.go.paths import folder_of, is_in, is_module_file
 from relay.go.plan import NEVER_BUILT
-from relay.go.source import NOTHING, Declaration, Risk, Source, same_outside_bodies
+from relay.go.source import NOTHING, Declaration, Source, same_outside_bodies
 from relay.go.tree import Tree
-from relay.oracle.silent import has_native_files
+from relay.oracle.silent import has_native_files, imports_from_wasm, linked_names
 
 _PLAIN_FOLDER = re.compile(r"(?i)(?!(?:con|prn|aux|nul|com\d|lpt\d)\b)\w[\w.-]*(?<!\.)", re.ASCII)
 _NOT_FOR_THE_COMPILER = ("//go:generate", "//go:fix")
@@ -50,23 +50,46 @@ def _doubts(file: str, change: Change, tree: Tree) -> Iterator[str]:
     patterns = embeds.matched(new.header, tree.paths.absolute(file).parent).embeds
     if not all(matches for _, matches in patterns):
         yield f"a //go:embed pattern of {file} may match no file"
+    is_deleted = new is NOTHING and old is not NOTHING
+    if is_deleted and any(is_in(file, folder_of(f)) for f in _embedding(change.after, tree)):
+        yield f"a //go:embed pattern may need {file}"
     if old is NOTHING and _odd_folder(file, change.after, tree):
         yield f"gopls does not check that go accepts {folder_of(file)} in an import path"
-    for risk in sorted(new.details.risks - old.details.risks):
+    for risk in sorted(set(new.risks) - set(old.risks)):
         if risk.kind in _RISKS:
             yield _RISKS[risk.kind].format(file)
     if old.shape == new.shape or not new.is_whole:
         return
     gone, come = _lacking(old, new), _lacking(new, old)
-    linked = set(_linked_names(file, change.after, tree))
+    linked = linked_names(file, change.after, tree)
     if any(linked.intersection(d.names) for d in gone + come):
         yield f"gopls does not check that the //go:linkname directives about {file} still hold"
     is_bodiless = any(d.kind == "func" and not d.body_line for d in gone + come)
-    if is_bodiless and has_native_files(file, change.after, tree):
-        yield f"gopls does not check that assembly implements the functions of {file}"
-    retyped = gone + (come if old is NOTHING else [])
-    if any(d.kind == "type" for d in retyped) and _embeds_into_named_type(file, change.after, tree):
-        yield f"gopls does not check that the types of {file} still suit a //go:embed"
+    if is_bodiless and (imports_from_wasm(new) or has_native_files(file, change.after, tree)):
+        yield f"gopls does not check that the functions of {file} have a body elsewhere"
+    if any(d.kind == "type" for d in gone + come):
+        yield from _doubts_about_types(file, change.after, tree, {*old.shadows, *new.shadows})
+
+
+def _doubts_about_types(
+    file: str, overlays: Overlays, tree: Tree, shadows: set[str]
+) -> Iterator[str]:
+    """A construct that only the compiler can judge may stand in another file than the types."""
+    account, folder = tree.account(overlays), folder_of(file)
+
+    def has_risk(name: str, kind: str) -> bool:
+        return (tree.source(name, overlays) or NOTHING).has_risk(kind)
+
+    if any(has_risk(name, "unnamed_interface") for name in account.headers([folder])):
+        yield _RISKS["unnamed_interface"].format(folder)
+    for name in _embedding(overlays, tree):
+        if has_risk(name, "embed_into_named_type"):
+            graphs = map(account.graph, tree.layout.affected_by([file]))
+            is_touched = any(folder_of(name) in graph.reach([folder]) for graph in graphs)
+        else:  # its variables are spelt with predeclared names
+            is_touched = folder_of(name) == folder and bool(shadows)
+        if is_touched:
+            yield f"gopls does not check that the types of {file} still suit a //go:embed"
 
 
 def _lacking(source: Source, other: Source) -> list[Declaration]:
@@ -75,19 +98,9 @@ def _lacking(source: Source, other: Source) -> list[Declaration]:
     return [d for d in source.details.declarations if d.digest not in digests]
 
 
-def _linked_names(file: str, overlays: Overlays, tree: Tree) -> Iterator[str]:
-    """Those of the file's package that a //go:linkname is about."""
-    for name, header in tree.account(overlays).headers([folder_of(file)]).items():
-        source = tree.source(name, overlays) if "unsafe" in header.imports else None
-        for directive in source.details.directives if source else ():
-            verb, *names = directive.text.split()
-            yield from names[:1] if verb == "//go:linkname" else ()
-
-
-def _embeds_into_named_type(file: str, overlays: Overlays, tree: Tree) -> bool:
-    headers = tree.account(overlays).headers([folder_of(file)])
-    sources = (tree.source(f, overlays) or NOTHING for f, each in headers.items() if each.embeds)
-    return any(Risk("embed_into_named_type") in source.details.risks for source in sources)
+def _embedding(overlays: Overlays, tree: Tree) -> list[str]:
+    """The files that have a //go:embed."""
+    return [file for file, header in tree.account(overlays).headers().items() if header.embeds]
 
 
 def _directives(source: Source) -> list[object]:

@@ -230,6 +230,7 @@ _MACHINE_FAULTS: Mapping[str, str] = {
     "lookup disabled by GOPROXY=off": "run `go mod download`",
     "dial tcp": "run `go mod download` when the network is there",
 }
+FAILED_DOWNLOAD = re.compile(r'(?m)Get "https?://\S+": .*dial tcp|disabled by GOPROXY=off$')
 
 
 def machine_fault(text: str) -> str:

@@ -9,8 +9,6 @@ from relay.go.text import line_at, position_at
 from relay.go.tree import Tree
 from relay.oracle.diagnostics import error_at
 
-_BODY_FROM_ELSEWHERE = ("//go:linkname", "//go:wasmimport")
-
 
 def silent_errors(files: Iterable[str], overlays: Overlays, tree: Tree) -> list[Diagnostic]:
     checker = _Checker(tree, overlays)
@@ -45,6 +43,16 @@ def has_native_files(file: str, overlays: Overlays, tree: Tree) -> bool:
     )
 
 
+def linked_names(file: str, overlays: Overlays, tree: Tree) -> set[str]:
+    """Those that a //go:linkname of the file's folder is about."""
+    files = tree.account(overlays).headers([folder_of(file)])
+    return {name for f in files for name in (tree.source(f, overlays) or NOTHING).linked_names}
+
+
+def imports_from_wasm(source: Source) -> bool:
+    return any(each.text.startswith("//go:wasmimport") for each in source.details.directives)
+
+
 def script_of(file: str, overlays: Overlays, tree: Tree) -> list[str]:
     """The files of the program that this file is in, where that is no package of the usual build:
     a generator under `ignore`, or a magefile. Such a program is run by naming its files."""
@@ -75,8 +83,11 @@ class _Checker:
         bodiless = [d for d in functions if not d.body_line]
         if not bodiless or source.uses_cgo or has_native_files(file, self._overlays, self._tree):
             return
-        if not any(each.text.startswith(_BODY_FROM_ELSEWHERE) for each in details.directives):
-            for d in bodiless:
+        if imports_from_wasm(source):
+            return
+        linked = linked_names(file, self._overlays, self._tree)
+        for d in bodiless:
+            if d.receiver or d.names[0] not in linked:
                 yield self._error(file, d.line, "MissingBody", "missing function body")
 
     def unrunnable_tests(self, file: str, source: Source) -> Iterator[Diagnostic]:

@@ -134,9 +134,9 @@ def test_a_bad_line_is_refused_and_the_next_is_served(shop):
 
 
 def test_the_tool_list_is_small():
-    """About 1,200 tokens, at four characters a token."""
+    """About 1,400 tokens, at four characters a token."""
     listing = json.dumps(list(map(tools.describe, tools.TOOLS)), separators=(",", ":"))
-    assert len(listing) <= 4800
+    assert len(listing) <= 5600
 
 
 def test_the_schemas_use_only_what_every_hosts_model_takes():

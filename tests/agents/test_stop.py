@@ -8,7 +8,7 @@ from relay.agents.usage import log, summary
 from relay.base.logs import log as steps
 from relay.oracle import survey
 from tests.agents.user import Session
-from tests.oracle.test_confirmation import MODULE, UNSEEN
+from tests.oracle.test_confirmation import EMBEDDING, MODULE, UNSEEN
 from tests.support.marks import on_linux
 from tests.support.scenarios import write_files
 
@@ -81,6 +81,51 @@ def test_what_was_broken_before_never_blocks_and_what_it_hides_is_said(turn):
     assert "decision" not in reply and "app: lib does not build" in reply["systemMessage"]
 
 
+@on_linux
+@pytest.mark.parametrize("is_new", [True, False])
+def test_an_import_that_another_platform_cannot_build(turn, is_new):
+    unix = ("unix/u.go", "", 'package unix\n\nimport "syscall"\n\nvar _ = syscall.Kill\n')
+    session = turn({"app/x_windows.go": "package app\n"} | ({} if is_new else {unix[0]: unix[2]}))
+    session.change(unix, (APP, "import", 'import _ "m/unix"\nimport'))
+    assert "unix/u.go:5:17: error (in the build for windows" in session.send("Stop")["reason"]
+
+
+@on_linux
+def test_the_last_file_for_a_platform_may_be_missed(turn):
+    twins = {f"lib/f_{name}.go": "package lib\n\nfunc f() {}\n" for name in ("linux", "windows")}
+    session = turn(twins | {"lib/use.go": "package lib\n\nvar _ = f\n"})
+    (session.root / "lib/f_windows.go").unlink()
+    session.change()
+    assert "windows/amd64): undefined: f" in session.send("Stop")["reason"]
+
+
+def test_an_embedded_file_in_testdata_that_goes(turn):
+    session = turn({"lib/x_test.go": EMBEDDING.format("testdata/a"), "lib/testdata/a": ""})
+    (session.root / "lib/testdata/a").unlink()
+    session.change()
+    assert "pattern testdata/a: no matching files" in session.send("Stop")["reason"]
+
+
+def test_an_error_of_the_linker_is_new_only_if_the_program_linked_before(turn):
+    main = (
+        'package main\n\nimport _ "unsafe"\n\nfunc main() {}\n\n//go:linkname f m/no.F\nfunc f()\n'
+    )
+    session = turn({"cmd/main.go": main, "cmd/x_test.go": "package main\n\nvar _ = missing\n"})
+    session.change(("cmd/main.go", "{}", "{ f() }"))
+    assert "m/no.F not defined" in session.send("Stop")["reason"]
+    session.send("Stop", stop_hook_active=True)
+
+    session.send("UserPromptSubmit")
+    session.change(("cmd/a.go", "", "package main\n"))
+    assert session.send("Stop") == {}
+
+
+def test_the_user_is_told_of_an_error_that_go_cannot_date(turn):
+    session = turn({"cmd/main.go": USER})
+    session.change(("cmd/default.pgo", "", "no profile"))
+    assert "perhaps since cmd/default.pgo changed" in session.send("Stop")["systemMessage"]
+
+
 def test_a_moved_package_keeps_its_old_problems(turn):
     session = turn({"old/x.go": "package x\n\n//go:noinline\nvar _ int\n"})
     (session.root / "old").rename(session.root / "new")
@@ -88,7 +133,7 @@ def test_a_moved_package_keeps_its_old_problems(turn):
 
 
 def test_an_embedded_file_that_goes_before_gopls_has_loaded(relay_env, tmp_path):
-    embedding = 'package lib\n\nimport _ "embed"\n\n//go:embed a.txt\nvar text string\n'
+    embedding = EMBEDDING.format("a.txt")
     write_files(root := tmp_path.resolve() / "m", MODULE | {"lib/x.go": embedding, "lib/a.txt": ""})
     with contextlib.closing(Session(root, relay_env(root))) as session:
         session.is_warm_in_time = False

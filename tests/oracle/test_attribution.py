@@ -3,9 +3,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from relay.agents.turn import triage
 from relay.base.model import Change, Position
-from relay.oracle.attribution import attribute
+from relay.oracle.attribution import attribute, new_since
 from relay.oracle.diagnostics import error_at
 
 LINES = st.lists(st.sampled_from(["bad", "x = bad", "one", "two", ""]), max_size=10)
@@ -66,4 +65,4 @@ def test_an_import_that_was_broken_is_old_whichever_importer_go_blames():
     before, after = blaming("a/a.go", "b/b.go"), [*blaming("b/b.go", "a/a.go"), *new]
     found = attribute(after, before, Change("x.go", {}, {"x.go": ""}, ("x.go",)))
     assert [d.identity for d in found if d.introduced] == [d.identity for d in new]
-    assert triage.new_since(before, after, lambda _: False) == new
+    assert new_since(before, after) == new

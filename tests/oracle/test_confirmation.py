@@ -12,6 +12,7 @@ MODULE = {
     "app/app.go": 'package app\n\nimport "m/lib"\n\nfunc Run() { lib.Walk(1) }\n',
 }
 EXAMPLE = 'package main\n\nimport "m/lib"\n\nfunc main() { lib.Walk(1, 2) }\n'
+EMBEDDING = 'package lib\n\nimport _ "embed"\n\n//go:embed {}\nvar text string\n'
 # What only the compiler refuses: the files, and the place of the error.
 UNSEEN = {
     "embed": ({"lib/x.go": "package lib\n\n//go:embed lib.go\nvar text string\n"}, "lib/x.go:3"),
@@ -49,6 +50,29 @@ def test_a_program_that_does_not_link(project):
     agent = project({"cmd/a/main.go": main, "cmd/b/main.go": "package main\n\nfunc main() {}\n"})
     (error,) = agent.validate(".")["elsewhere"]
     assert error["file"] == "cmd/a/main.go" and "m/lib.absent" in error["message"]
+
+
+def test_a_body_decides_whether_a_program_links(project):
+    lib = 'package lib\n\nimport _ "unsafe"\n\nfunc Walk(int) {}\n'
+    lib += "\n//go:linkname f m/no.F\nfunc f()\n"
+    agent = project({"lib/lib.go": lib, "cmd/main.go": EXAMPLE.replace("1, 2", "1")})
+    for body, found in [("{}", []), ("{ f() }", ["cmd/main.go:1"]), ("{ }", [])]:
+        agent.write("lib/lib.go", lib.replace("{}", body))
+        assert places(agent.validate(".")) == found
+
+
+def test_which_files_a_pattern_matches_is_part_of_the_verdict(project):
+    agent = project({"lib/x.go": EMBEDDING.format("*.txt"), "lib/a.txt": ""})
+    assert agent.validate(".")["verdict"] == "pass"
+    agent.write("lib/b.txt", "")
+    assert places(agent.validate(".")) == ["lib/x.go:6"]
+    (agent.root / "lib/b.txt").unlink()
+    assert agent.validate(".")["verdict"] == "pass"
+
+
+def test_an_error_that_quotes_a_fault_of_machines_is_an_error(project):
+    text = 'package main\n\nfunc main() {}\n\nvar _ error = "dial tcp: no space left"\n'
+    assert places(project({"_tool/main.go": text}).validate(".")) == ["_tool/main.go:5"]
 
 
 def test_a_folder_whose_import_does_not_compile_is_unknown(project):

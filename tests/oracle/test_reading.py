@@ -10,6 +10,7 @@ HIDDEN_FIELD = {
     "p/a.go": "package p\n\ntype base struct{ Addr string }\n\ntype S struct{ base }\n",
     "p/export_test.go": 'package p\n\nfunc (S) Addr() string { return "" }\n',
 }
+LINKED = 'package p\n\nimport _ "unsafe"\n\n//go:linkname now runtime.nanotime\n'
 # name -> the files, the edit, and the place of the error that it causes
 CASES = {
     "float_ends_in_a_dot": (
@@ -87,6 +88,49 @@ CASES = {
         ("p/b.go", '""', "s.Addr"),
         "p/b.go:3",
     ),
+    "private_method_of_a_fake": (
+        {
+            "p/a.go": "package p\n\ntype store interface{ get() }\n\nfunc Use(store) {}\n",
+            "p/fake_test.go": "package p\n\ntype fake struct{}\n\nfunc (fake) get() {}\n",
+            "p/a_test.go": "package p\n\nfunc _() { Use(fake{}) }\n",
+        },
+        ("p/fake_test.go", "get()", "get(int)"),
+        "p/a_test.go:3",
+    ),
+    "body_beside_a_linkname": (
+        {"p/a.go": f"{LINKED}func now() int64\n\nfunc F() {{}}\n"},
+        ("p/a.go", "F() {}", "F()"),
+        "p/a.go:8",
+    ),
+    "type_of_a_far_embed": (
+        {
+            "p/a.go": "package p\n\ntype S string\n",
+            "q/a.go": 'package q\n\nimport (_ "embed"; "m/p")\n\n//go:embed a.go\nvar V p.S\n',
+        },
+        ("p/a.go", "string", "int"),
+        "q/a.go:6",
+    ),
+    "predeclared_type_of_an_embed": (
+        {
+            "p/a.go": 'package p\n\nimport _ "embed"\n\n//go:embed a.go\nvar V []byte\n',
+            "p/b.go": "package p\n\ntype bite int\n",
+        },
+        ("p/b.go", "bite", "byte"),
+        "p/a.go:6",
+    ),
+    "cycle_through_an_older_unnamed_interface": (
+        {
+            "p/a.go": "package p\n\ntype A interface{ F() interface{ B } }\n",
+            "p/b.go": "package p\n\ntype B interface{ G() }\n",
+        },
+        ("p/b.go", "G()", "A"),
+        "p/a.go:3",
+    ),
+    "cycle_through_an_alias": (
+        {"p/a.go": "package p\n\ntype B interface{ G() }\n"},
+        ("p/a.go", "G() }", "G() A }\n\ntype A = interface{ B }"),
+        "p/a.go:3",
+    ),
     "importer_compiled_again_for_a_test": (
         HIDDEN_FIELD
         | {
@@ -119,6 +163,35 @@ def test_an_error_that_another_package_s_test_causes_goes_with_that_test(agent_a
     assert places(agent.validate(".")) == [place]
     agent.write("p/export_test.go", "package p\n")
     assert agent.validate(".")["verdict"] == "pass"
+
+
+def test_a_name_that_moves_out_of_the_tests_may_collide(agent_at, tmp_path):
+    files = {
+        "p/a.go": "package p\n\nfunc A() {}\n",
+        "p/a_test.go": "package p\n\nfunc Helper() {}\n",
+        "q/a.go": 'package q\n\nimport . "m/p"\n\nvar _ = A\n',
+        "q/b.go": "package q\n\nfunc Helper() {}\n",
+    }
+    write_files(root := tmp_path.resolve() / "m", GO_MOD | files)
+    emptied = [{"file": "p/a_test.go", "content": "package p\n"}]
+    result = agent_at(root).validate("p/a.go", "{}", "{}\nfunc Helper() {}", others=emptied)
+    assert places(result) == ["q/b.go:3"]
+
+
+def test_a_linkname_may_stand_in_another_file_than_its_function(agent_at, tmp_path):
+    files = {"p/a.go": LINKED, "p/b.go": "package p\n\nfunc now() int64\n\nconst c = 1\n"}
+    write_files(root := tmp_path.resolve() / "m", GO_MOD | files)
+    assert agent_at(root).validate("p/b.go", "= 1", "= 2")["verdict"] == "pass"
+
+
+def test_a_go_file_that_is_embedded_cannot_be_deleted(agent_at, tmp_path):
+    embedding = 'package p\n\nimport _ "embed"\n\n//go:embed b.go\nvar S string\n\nconst c = 1\n'
+    files = {"p/a.go": embedding, "p/b.go": "package p\n"}
+    write_files(root := tmp_path.resolve() / "m", GO_MOD | files)
+    result = agent_at(root).validate(
+        "p/a.go", "1", "2", others=[{"file": "p/b.go", "delete": True}]
+    )
+    assert places(result) == ["5"]
 
 
 @on_both_channels

@@ -148,7 +148,8 @@ class _Moment(Account):
         return words.news(memory, errors, edited, extra, [*now.skipped, *skipped], self.mended)
 
     def _edited(self, earlier: State) -> list[str]:
-        edited = [file for file in differing(earlier, self.turn.seen) if file.endswith(".go")]
+        files = differing(earlier, self.turn.seen)
+        edited = [f for f in files if f.endswith(".go") and "testdata" not in f.split("/")]
         return edited or list(self.turn.unanswered or ())
 
     def _has_word_from_go(self) -> bool:

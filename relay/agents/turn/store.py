@@ -100,7 +100,8 @@ class Store:
         """As `state`, and the names of all other files, which a package may embed."""
         found, others = {}, []
         for folder, inner, names in os.walk(self.paths.root):
-            inner[:] = filter(is_source, inner)
+            # A package may embed or import what is in testdata.
+            inner[:] = (name for name in inner if is_source(name) or name == "testdata")
             for path in (folder + os.sep + name for name in names):
                 file = self.paths.name(path)
                 if not file.endswith(BUILD_FILES):
