@@ -1,5 +1,6 @@
 """`tools/record`: run the scenarios on the real servers, and bring `transcripts/` up to date."""
 
+import json
 import os
 import subprocess
 import sys
@@ -62,6 +63,12 @@ def revised_tape(fresh: Path, kept: Path, *, complete: bool) -> str:
         return sorted(line.replace('": "', "\\n").split("\\n"))
 
     new, old = tape.lines_of(fresh), tape.lines_of(kept)
+    for line in fresh.read_text(encoding="utf-8").split("\n") if new else ():
+        if line and meaning(line) != meaning(new[json.loads(line)["digest"]]):
+            raise click.ClickException(
+                f"`{json.loads(line)['ask']}` got two answers; its digest in tools/tape.py "
+                "must cover what they depend on"
+            )
     lines = {} if complete else dict(old)
     for digest, line in new.items():
         is_same = digest in old and meaning(old[digest]) == meaning(line)

@@ -106,6 +106,8 @@ class _Go:
         return status
 
     def _inputs(self) -> Iterator[object]:
+        if (settings := os.environ.get("GOENV", "off")) != "off":
+            yield self._portable(settings), self._text(Path(settings))
         if self._args[0] == "env":
             return
         if self._args[1:2] == ["edit"]:
@@ -120,6 +122,8 @@ class _Go:
         for top in self._places.values():
             for folder, inner, names in os.walk(top):
                 inner[:] = sorted(name for name in inner if name != ".git")
+                links = filter(Path.is_symlink, (Path(folder, name) for name in inner))
+                yield from (self._portable(f"{link} {link.readlink()}") for link in links)
                 for path in (Path(folder, name) for name in sorted(names)):
                     if self._is_input(path, Path(top)):
                         yield self._portable(str(path)), self._text(path)
@@ -150,7 +154,7 @@ class _Go:
         # Whatever a test has taken away, go gets this machine's caches and its C compiler.
         os.environ.pop("HOME", None)
         usual = {"HOME": str(Path.home()), "PATH": os.defpath}
-        env = {**os.environ, **usual}
+        env = {"GOENV": "off", **os.environ, **usual}
         done = subprocess.run([self._real, *self._args], env=env, capture_output=True)
         command = [self._real, "env", "-json", *_MACHINE]
         machine = json.loads(subprocess.check_output(command, cwd=os.sep, env=usual)) | usual

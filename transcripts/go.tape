@@ -349,10 +349,10 @@
 {"ask": "go env -json GOBIN GOPATH", "digest": "53d5225908e0db0f", "answer": {"status": 0, "stdout": "{\n\t\"GOBIN\": \"\",\n\t\"GOPATH\": \"/$GOPATH\"\n}\n", "stderr": ""}}
 {"ask": "go env -json GOBIN GOPATH", "digest": "6a1c5b5433fed008", "answer": {"status": 0, "stdout": "{\n\t\"GOBIN\": \"\",\n\t\"GOPATH\": \"/$GOPATH\"\n}\n", "stderr": ""}}
 {"ask": "go env -json GOENV", "digest": "3c51158983d8d8fb", "answer": {"status": 0, "stdout": "{\n\t\"GOENV\": \"${ROOT}/goenv\"\n}\n", "stderr": ""}}
-{"ask": "go env -json GOENV", "digest": "6861419ac7b35ec6", "answer": {"status": 0, "stdout": "{\n\t\"GOENV\": \"/$HOME/.config/go/env\"\n}\n", "stderr": ""}}
+{"ask": "go env -json GOENV", "digest": "6861419ac7b35ec6", "answer": {"status": 0, "stdout": "{\n\t\"GOENV\": \"\"\n}\n", "stderr": ""}}
 {"ask": "go env -json GOFLAGS GOWORK", "digest": "01541301a5d04d25", "answer": {"status": 0, "stdout": "{\n\t\"GOFLAGS\": \"\",\n\t\"GOWORK\": \"off\"\n}\n", "stderr": ""}}
 {"ask": "go env -json GOFLAGS GOWORK", "digest": "2297cfb46b4e7d80", "answer": {"status": 0, "stdout": "{\n\t\"GOFLAGS\": \"-trimpath\",\n\t\"GOWORK\": \"\"\n}\n", "stderr": ""}}
-{"ask": "go env -json GOFLAGS GOWORK", "digest": "a5fa3fd9bce47743", "answer": {"status": 0, "stdout": "{\n\t\"GOFLAGS\": \"-buildvcs=false\",\n\t\"GOWORK\": \"\"\n}\n", "stderr": ""}}
+{"ask": "go env -json GOFLAGS GOWORK", "digest": "a5fa3fd9bce47743", "answer": {"status": 0, "stdout": "{\n\t\"GOFLAGS\": \"\",\n\t\"GOWORK\": \"\"\n}\n", "stderr": ""}}
 {"ask": "go env -json GOFLAGS GOWORK", "digest": "baf8878ad83a87cf", "answer": {"status": 0, "stdout": "{\n\t\"GOFLAGS\": \"\",\n\t\"GOWORK\": \"\"\n}\n", "stderr": ""}}
 {"ask": "go env -json GOFLAGS GOWORK", "digest": "d08a09b0d72c506b", "answer": {"status": 0, "stdout": "{\n\t\"GOFLAGS\": \"\",\n\t\"GOWORK\": \"\"\n}\n", "stderr": ""}}
 {"ask": "go env GOVERSION", "digest": "12d28c109343b944", "answer": {"status": 0, "stdout": "go1.26.8\n", "stderr": ""}}
