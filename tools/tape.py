@@ -119,6 +119,8 @@ class _Go:
             yield [text for file in files if (text := self._text(file))]
             return
         yield self._portable(str(here))
+        if (named := Path(os.environ.get("PWD", here))) != here and named.resolve() == here:
+            yield self._portable(str(named))  # go prints paths through that link
         for top in self._places.values():
             for folder, inner, names in os.walk(top):
                 inner[:] = sorted(name for name in inner if name != ".git")

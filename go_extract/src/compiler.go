@@ -24,7 +24,7 @@ type goDirective struct {
 
 // A risk is a construct that only the compiler can judge.
 type risk struct {
-	// Kind is large_array, unnamed_interface, embed_into_named_type or unfinished_call.
+	// Kind is large_array, unnamed_interface, generic_alias, embed_into_named_type or unfinished_call.
 	Kind string `json:"kind"`
 	// Digest differs once the construct does.
 	Digest string `json:"digest,omitempty"`
@@ -48,14 +48,15 @@ func (s *source) goDirectives() []goDirective {
 				continue
 			}
 			before := s.between(s.lines.LineStart(s.line(comment.Pos())), comment.Pos())
-			subject := s.lineOfCodeAfter(group)
+			subject := s.codeAfter(group)
 			found = append(found, goDirective{comment.Text, digest(before, subject, s.within(comment.Pos()))})
 		}
 	}
 	return found
 }
 
-func (s *source) lineOfCodeAfter(comments *ast.CommentGroup) string {
+// codeAfter is the next line of code, and all of a variable or constant that starts on it.
+func (s *source) codeAfter(comments *ast.CommentGroup) string {
 	end := comments.End()
 	first := slices.Index(s.tree.Comments, comments)
 	for _, next := range s.tree.Comments[first+1:] {
@@ -65,6 +66,20 @@ func (s *source) lineOfCodeAfter(comments *ast.CommentGroup) string {
 		end = next.End()
 	}
 	line, _, _ := strings.Cut(strings.TrimSpace(s.text[s.lines.Offset(end):]), "\n")
+	for _, decl := range s.tree.Decls {
+		if decl.End() <= end {
+			continue
+		}
+		if group, ok := decl.(*ast.GenDecl); ok && group.Tok != token.IMPORT && group.Tok != token.TYPE {
+			next := slices.IndexFunc(group.Specs, func(spec ast.Spec) bool { return spec.End() > end })
+			if next >= 0 {
+				if code := strings.TrimSpace(s.between(end, group.Specs[next].End())); len(code) > len(line) {
+					return code
+				}
+			}
+		}
+		break
+	}
 	return line
 }
 
@@ -100,6 +115,10 @@ func (s *source) risks() []risk {
 		case *ast.CompositeLit:
 			if _, isArray := node.Type.(*ast.ArrayType); isArray && slices.ContainsFunc(node.Elts, hasLargeIndex) {
 				add("large_array", node)
+			}
+		case *ast.TypeSpec:
+			if node.Assign.IsValid() && node.TypeParams != nil {
+				add("generic_alias", node)
 			}
 		case *ast.InterfaceType:
 			if isUnnamedInAType(ancestors) && slices.ContainsFunc(node.Methods.List, embedsLocalType) {

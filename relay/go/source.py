@@ -89,7 +89,13 @@ class Directive(NamedTuple):
 class Risk(NamedTuple):
     """A construct that only the compiler can judge."""
 
-    kind: Literal["large_array", "unnamed_interface", "embed_into_named_type", "unfinished_call"]
+    kind: Literal[
+        "large_array",
+        "unnamed_interface",
+        "generic_alias",
+        "embed_into_named_type",
+        "unfinished_call",
+    ]
     digest: str = ""
 
 

@@ -10,6 +10,7 @@ from relay.go.paths import folder_of, is_in, is_module_file
 from relay.go.plan import NEVER_BUILT
 from relay.go.source import NOTHING, Declaration, Source, same_outside_bodies
 from relay.go.tree import Tree
+from relay.oracle import stale
 from relay.oracle.silent import has_native_files, imports_from_wasm, linked_names
 
 _PLAIN_FOLDER = re.compile(r"(?i)(?!(?:con|prn|aux|nul|com\d|lpt\d)\b)\w[\w.-]*(?<!\.)", re.ASCII)
@@ -67,6 +68,7 @@ def _doubts(file: str, change: Change, tree: Tree) -> Iterator[str]:
     is_bodiless = any(d.kind == "func" and not d.body_line for d in gone + come)
     if is_bodiless and (imports_from_wasm(new) or has_native_files(file, change.after, tree)):
         yield f"gopls does not check that the functions of {file} have a body elsewhere"
+    yield from stale.doubts(file, gone, come, change.after, tree)
     if any(d.kind == "type" for d in gone + come):
         yield from _doubts_about_types(file, change.after, tree, {*old.shadows, *new.shadows})
 

@@ -200,6 +200,7 @@ def test_findings_are_the_turns_too_and_the_trees(relay_env, parcels):
 def test_the_hook_as_a_process_keeps_the_turn_in_the_resident_relay(toolless_user):
     user = toolless_user
     del user.env["CI"]
+    user.env["GO_AI_NATIVE_HOOK_DEADLINE"] = "off"
 
     def send(name):
         return user.hook(

@@ -2,6 +2,7 @@
 
 import pytest
 
+from relay.base.logs import log
 from tests.support.scenarios import on_both_channels, places, write_files
 
 GO_MOD = {"go.mod": "module m\n\ngo 1.24\n"}
@@ -131,6 +132,20 @@ CASES = {
         ("p/a.go", "G() }", "G() A }\n\ntype A = interface{ B }"),
         "p/a.go:3",
     ),
+    "typed_constant_two_imports_away": (
+        {
+            "p/a.go": "package p\n\nconst n = 1\n\nconst N = n\n",
+            "q/a.go": 'package q\n\nimport "m/p"\n\nconst N int = p.N\n',
+            "r/a.go": 'package r\n\nimport "m/q"\n\nvar _ = uint8(q.N)\n',
+        },
+        ("p/a.go", "= 1", "= 256"),
+        "r/a.go:5",
+    ),
+    "embed_that_spans_lines": (
+        {"p/a.go": 'package p\n\nimport _ "embed"\n\n//go:embed a.go\nvar\n\tV string\n'},
+        ("p/a.go", "string", 'string = ""'),
+        "p/a.go:5",
+    ),
     "importer_compiled_again_for_a_test": (
         HIDDEN_FIELD
         | {
@@ -176,6 +191,17 @@ def test_a_name_that_moves_out_of_the_tests_may_collide(agent_at, tmp_path):
     emptied = [{"file": "p/a_test.go", "content": "package p\n"}]
     result = agent_at(root).validate("p/a.go", "{}", "{}\nfunc Helper() {}", others=emptied)
     assert places(result) == ["q/b.go:3"]
+
+
+def test_go_judges_a_type_that_a_generic_alias_passes_on(agent_at, tmp_path, caplog):
+    files = {
+        "p/a.go": "package p\n\ntype T struct{ N int }\n",
+        "q/a.go": 'package q\n\nimport "m/p"\n\ntype Same[_ any] = p.T\n',
+    }
+    write_files(root := tmp_path.resolve() / "m", GO_MOD | files)
+    with caplog.at_level("DEBUG", log.name):
+        assert agent_at(root).validate("p/a.go", "int", "int8")["verdict"] == "pass"
+    assert "through a generic alias in q" in caplog.text
 
 
 def test_a_linkname_may_stand_in_another_file_than_its_function(agent_at, tmp_path):

@@ -1,0 +1,65 @@
+"""The edits after which gopls answers from its cache, for a package that it should check again.
+
+gopls keys a package's results by the packages whose syntax it finds its types to depend on. It
+misses the value of a constant that has a type or repeats another, and what a generic alias stands
+for. That matters only two imports away from the edit, since a direct import always counts.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from relay.base.model import Overlays
+from relay.go.account import Part
+from relay.go.paths import folder_of
+from relay.go.source import Declaration, is_private
+from relay.go.state import State
+from relay.go.tree import Tree
+
+
+def doubts(
+    file: str,
+    gone: Sequence[Declaration],
+    come: Sequence[Declaration],
+    overlays: Overlays,
+    tree: Tree,
+) -> Iterator[str]:
+    """`gone` and `come` are the declarations that the edit of the file removes and adds."""
+    if file.endswith("_test.go"):
+        return
+    folder = folder_of(file)
+    changes_a_type = any(d.kind == "type" for d in gone) or any(d.receiver for d in (*gone, *come))
+    changed = {name for d in gone if d.kind != "func" for name in d.names}
+    for build in tree.layout.affected_by([file]) if changes_a_type or changed else ():
+        state = tree.state(build, overlays)
+        for user in _files_with_constants_from(state, folder, changed):
+            if state.graph.importers(folder_of(user)):
+                yield f"gopls may not follow the constants of {file} through {user}"
+        for user in sorted(state.graph.dependents([folder])) if changes_a_type else ():
+            if any(
+                state.source(f).has_risk("generic_alias") for f in state.graph.files.get(user, ())
+            ):
+                yield f"gopls may not follow the types of {file} through a generic alias in {user}"
+
+
+def _files_with_constants_from(state: State, folder: str, changed: set[str]) -> Iterator[str]:
+    """The importers that declare a constant by one of these names, or by one that follows them."""
+    importers = [file for file in state.graph.importers(folder) if not file.endswith("_test.go")]
+    names = _with_dependent_constants(state, folder, changed) if importers else set()
+    exported = {name for name in names if not is_private(name)}
+    for file in sorted(importers) if exported else ():
+        source = state.source(file)
+        if not exported.isdisjoint(source.words.split()):
+            constants = (d for d in source.details.declarations if d.kind == "const")
+            if any(word.rpartition(".")[2] in exported for d in constants for word in d.mentions):
+                yield file
+
+
+def _with_dependent_constants(state: State, folder: str, names: set[str]) -> set[str]:
+    code, found, pending = state.graph.part(folder, Part.CODE), set(names), list(names)
+    while pending:
+        name = pending.pop()
+        for file in state.mentioning(code, name):
+            for d in state.source(file).details.declarations:
+                if d.kind == "const" and name in d.mentions:
+                    pending += set(d.names) - found
+                    found.update(d.names)
+    return found
