@@ -6,6 +6,7 @@ import pytest
 
 import replay
 from tests.agents.user import CART, RENAME, User
+from tests.support import tapes
 from tests.support.scenarios import request
 
 
@@ -24,6 +25,8 @@ def test_a_recorded_session_replays_in_another_folder_with_no_gopls(warm_user, t
     assert str(tmp_path) not in (tmp_path / "bug.jsonl").read_text()
 
     maintainer = User.without_tools(warm_user.root.rename(warm_user.root.with_name("copy")))
+    if not tapes.taped():
+        maintainer.env |= {name: str(tapes.real(each)) for each, name in tapes.VARIABLES.items()}
     warm_user.root = maintainer.root
     shim = replay.write_shim(tmp_path / "bin/gopls", tmp_path / "bug.jsonl")
     replayed = maintainer.run(*args, stdin=stdin, GO_AI_NATIVE_GOPLS=str(shim.path))

@@ -39,14 +39,16 @@ class Confirming:
 
     def work_ahead(self) -> None:
         """Start once edits pause, and give up at the next one. Only a resident relay does."""
-        if (pause := Settings.read(self.seat.env).work_ahead) is not None:
-            self.seat.later(lambda seat: self._work(seat, pause))
+        self.seat.later(self.work)
 
     def note(self, began: float, *, overruled: bool) -> None:
         entry = {"op": "confirm", "transport": "hook", "overruled": int(overruled)}
         log.note(entry, time.monotonic() - began, self.seat.env)
 
-    def _work(self, seat: Seat, pause: float) -> None:
+    def work(self, seat: Seat) -> None:
+        """The work ahead itself, for a job that no client waits for."""
+        if (pause := Settings.read(seat.env).work_ahead) is None:
+            return
         # Whoever needs the answer meets the same failure, and says it.
         with contextlib.suppress(RelayError, CancelledError, Declined, OSError):
             # It is no user of the session, which others may take over meanwhile.

@@ -82,7 +82,7 @@ class _Moment(Account):
     def warm_up(self) -> None:
         with contextlib.suppress(RelayError, OSError):  # whoever needs it will meet the same
             if not self.at_start():
-                self.go.work_ahead()
+                self.go.work(self.seat)
 
     def before(self, event: Event, *, block: bool) -> Answer:
         # A write that cannot be foreseen is judged on disk, like any other.

@@ -111,7 +111,8 @@ def test_a_turn_that_breaks_go_mod_or_another_platforms_file(session):
     write_files(session.root, {"cart/c_windows.go": "package cart\n\nvar W int = 1\n"})
     session.send("SessionStart")
     assert "cannot use" in session.change(("cart/c_windows.go", "= 1", '= "1"'))
-    assert session.send("Stop") == {}
+    assert "build for windows" in session.send("Stop")["reason"]
+    session.send("Stop", stop_hook_active=True)
     session.send("UserPromptSubmit")
     assert "go.mod" in session.change(("go.mod", "module", "modul"))
     assert session.send("Stop")["decision"] == "block"

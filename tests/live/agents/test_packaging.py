@@ -86,5 +86,5 @@ def test_an_installation(source, tmp_path, parcels):
     # gopls leaves the kind of a pulled report empty, which LSP does not allow.
     assert run(replay, "check", transcript, status=1, **here).count("result.kind should be") == 1
     run(replay, "shim", shim, transcript, **here)
-    env |= {"GO_AI_NATIVE_GOPLS": str(shim), "PATH": ""}
+    env |= {"GO_AI_NATIVE_GOPLS": str(shim), "GO_AI_NATIVE_GO": shutil.which("go"), "PATH": ""}
     assert json.loads(run(relay, "--no-daemon", *query, status=1, **here)) == result

@@ -18,7 +18,7 @@ CORPUS = Path(__file__).parents[2] / "corpus"
 MODULES = {"depot": CORPUS / "depot", "parcels": EXAMPLE}
 
 
-def floor_fails(engine, env):
+def floor_fails(engine):
     """One violation fails the floor, so its parts run cheapest first, until one has a violation.
 
     What the relay never fails (layout, lint, markers, the pin) does not count: the floor must meet
@@ -39,7 +39,7 @@ def floor_fails(engine, env):
             return bool(error.violations)
         if any(not violation.rule.startswith(("gofmt", "vet/")) for violation in step.violations):
             return True
-    steps = full.run(project, env, full.Extras(), lambda *_: None)
+    steps = full.run(project, full.Extras(), lambda *_: None)
     return any(step.name == "tests" and step.violations for step in steps)
 
 
@@ -54,9 +54,9 @@ def test_what_the_relay_fails_the_floor_fails(floor_env, tmp_path, module):
     assert len(failed) > len(cases) / 2
     missed = []
     with Engine(written, floor_env) as engine:
-        assert not floor_fails(engine, floor_env)
+        assert not floor_fails(engine)
         for case in failed:
             with Scratch(written, floor_env).written(case.texts(asked)):
-                if not floor_fails(engine, floor_env):
+                if not floor_fails(engine):
                     missed.append(case.name)
     assert missed == []

@@ -1,5 +1,6 @@
 """What the relay reads of the Go installation's own source, held against `go list`."""
 
+import itertools
 import json
 import os
 from pathlib import Path
@@ -31,7 +32,7 @@ def home():
 def built_by_go(source, env):
     """Each folder is named, since a pattern passes over testdata and folders with no package."""
     folders = sorted({path.parent for path in source.rglob("*.go") if path.is_file()})
-    fields = f"-json=Dir,InvalidGoFiles,{','.join(BUILT)}"
+    fields = f"-json=Dir,InvalidGoFiles,IgnoredGoFiles,{','.join(BUILT)}"
     # Outside modules, go lists any folder that it is given.
     env = env | {"GO111MODULE": "off"}
     named = [f"./{folder.relative_to(source)}" for folder in folders]
@@ -39,7 +40,12 @@ def built_by_go(source, env):
     packages = json.loads("[" + done.stdout.replace("\n}\n{", "},{") + "]")
     assert {Path(package["Dir"]) for package in packages} == set(folders)
     keys = (*BUILT, "InvalidGoFiles")
-    return {Path(p["Dir"], name) for p in packages for key in keys for name in p.get(key, ())}
+    return {
+        Path(package["Dir"], name)
+        for package in packages
+        for name in itertools.chain(*(package.get(key, ()) for key in keys))
+        if name not in package.get("IgnoredGoFiles", ())  # a cgo file can be invalid and ignored
+    }
 
 
 @pytest.mark.parametrize("platform", PLATFORMS)

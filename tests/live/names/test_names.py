@@ -26,7 +26,7 @@ def test_the_standard_library_by_name(agent):
         assert {entry["name"] for entry in entries} == standard()[path]
     result = agent.validate("stock/stock.go", 'New("sold out")', 'Errorf("%s", errors.New("out"))')
     assert result["diagnostics"][0]["fix"].startswith(
-        'write fmt.Errorf(format string, a ...any) (err error) with import "fmt" (tried)'
+        'write `fmt.Errorf`, of type func(format string, a ...any) (err error), with import "fmt"'
     )
 
 

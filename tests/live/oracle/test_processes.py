@@ -120,7 +120,8 @@ def test_a_recorded_session_gives_the_same_output_elsewhere_with_no_gopls(env, s
     live = through(shop, "record", "-o", transcript, "--", env["GO_AI_NATIVE_GOPLS"])
     assert live.count('"ok":true') == 3
     elsewhere = shutil.move(shop, tmp_path / "другой root")
-    assert through(elsewhere, "serve", transcript, PATH="") == live
+    only_go = {"PATH": "", "GO_AI_NATIVE_GO": shutil.which("go")}
+    assert through(elsewhere, "serve", transcript, **only_go) == live
 
 
 def test_gopls_is_found_where_go_installs_it(env, tmp_path):

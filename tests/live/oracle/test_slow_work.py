@@ -39,7 +39,9 @@ def once_it_answers(ask):
 
 def test_a_gopls_that_is_at_work_is_kept_and_hears_what_changed_meanwhile(agent_at, shop, tmp_path):
     (slow := tmp_path / "slow").touch()
-    agent = agent_at(shop, **BRIEF, **go_that(tmp_path, "list", f"while [ -e {slow} ]; do :; done"))
+    # Only gopls's own `go list` asks for the compiled files.
+    wait = f'case "$*" in *-compiled=true*) while [ -e {slow} ]; do :; done;; esac'
+    agent = agent_at(shop, **BRIEF, **go_that(tmp_path, "list", wait))
 
     def rename():
         return agent.validate(CART, "func Total(", "func Sum(")
