@@ -663,6 +663,16 @@
 {"ask": "go list -overlay=${TMP0}/overlay.json -find -e -json=ImportPath,Dir,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,InvalidGoFiles,Deps,TestImports,XTestImports ./unit", "digest": "6e3dd69997586c4f", "answer": {"status": 0, "stdout": "{\n\t\"Dir\": \"${ROOT}/module/unit\",\n\t\"ImportPath\": \"example.com/depot/unit\",\n\t\"GoFiles\": [\n\t\t\"unit.go\"\n\t]\n}\n", "stderr": ""}}
 {"ask": "go list -overlay=${TMP0}/overlay.json -tags=e2e -e -export -buildvcs=false -json=Dir,Error,DepsErrors ./lib", "digest": "e54cbae16855c656", "answer": {"status": 0, "stdout": "{\n\t\"Dir\": \"${ROOT}/m/lib\"\n}\n", "stderr": ""}}
 {"ask": "go list -overlay=${TMP0}/overlay.json -tags=e2e -find -e -json=ImportPath,Dir,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,InvalidGoFiles,Deps,TestImports,XTestImports ./_gen", "digest": "7998931d81a5ad49", "answer": {"status": 0, "stdout": "{\n\t\"Dir\": \"${ROOT}/farm/_gen\",\n\t\"ImportPath\": \"m/_gen\",\n\t\"GoFiles\": [\n\t\t\"g.go\"\n\t]\n}\n", "stderr": ""}}
+{"ask": "go list -overlay=${TMP0}/still/overlay.json -e -export -buildvcs=false -json=Dir,Error,DepsErrors ./app ./lib", "digest": "0bbfacc59aac22d5", "answer": {"status": 0, "stdout": "{\n\t\"Dir\": \"${ROOT}/m/app\"\n}\n{\n\t\"Dir\": \"${ROOT}/m/lib\"\n}\n", "stderr": ""}}
+{"ask": "go list -overlay=${TMP0}/still/overlay.json -e -export -buildvcs=false -json=Dir,Error,DepsErrors ./app ./lib", "digest": "3219287172a1ac24", "answer": {"status": 0, "stdout": "{\n\t\"Dir\": \"${ROOT}/m/app\"\n}\n{\n\t\"Dir\": \"${ROOT}/m/lib\"\n}\n", "stderr": ""}}
+{"ask": "go list -overlay=${TMP0}/still/overlay.json -e -export -buildvcs=false -json=Dir,Error,DepsErrors ./app ./lib", "digest": "5db5abd435289d5e", "answer": {"status": 0, "stdout": "{\n\t\"Dir\": \"${ROOT}/m/app\"\n}\n{\n\t\"Dir\": \"${ROOT}/m/lib\"\n}\n", "stderr": ""}}
+{"ask": "go list -overlay=${TMP0}/still/overlay.json -e -export -buildvcs=false -json=Dir,Error,DepsErrors ./lib", "digest": "d6b461a6b8b618c2", "answer": {"status": 0, "stdout": "{\n\t\"Dir\": \"${ROOT}/m/lib\",\n\t\"Error\": {\n\t\t\"ImportStack\": [],\n\t\t\"Pos\": \"\",\n\t\t\"Err\": \"# m/lib\\n${TMP0}/still/0.go:3:3: misplaced compiler directive\\n\"\n\t}\n}\n", "stderr": ""}}
+{"ask": "go list -overlay=${TMP0}/still/overlay.json -e -export -buildvcs=false -json=Dir,Error,DepsErrors ./lib", "digest": "e4895b717863673c", "answer": {"status": 0, "stdout": "{\n\t\"Dir\": \"${ROOT}/m/lib\",\n\t\"Error\": {\n\t\t\"ImportStack\": [],\n\t\t\"Pos\": \"\",\n\t\t\"Err\": \"# m/lib\\n${TMP0}/still/0.go:3:3: misplaced compiler directive\\n\"\n\t}\n}\n", "stderr": ""}}
+{"ask": "go list -overlay=${TMP0}/still/overlay.json -e -export -buildvcs=false -json=Dir,Error,DepsErrors ./lib", "digest": "f7b970dfbd0d83bf", "answer": {"status": 0, "stdout": "{\n\t\"Dir\": \"${ROOT}/m/lib\"\n}\n", "stderr": ""}}
+{"ask": "go list -overlay=${TMP0}/still/overlay.json -export -test -buildvcs=false -f {{``}} ./app ./lib", "digest": "31b4b8590bb40a4d", "answer": {"status": 0, "stdout": "", "stderr": ""}}
+{"ask": "go list -overlay=${TMP0}/still/overlay.json -export -test -buildvcs=false -f {{``}} ./lib", "digest": "abeecd1e17ec8196", "answer": {"status": 1, "stdout": "", "stderr": "# m/lib\n${TMP0}/still/0.go:3:3: misplaced compiler directive\n"}}
+{"ask": "go list -overlay=${TMP0}/still/overlay.json -export -test -buildvcs=false -f {{``}} ./lib", "digest": "d57cab8f45e419de", "answer": {"status": 0, "stdout": "", "stderr": ""}}
+{"ask": "go list -overlay=${TMP0}/still/overlay.json -export -test -buildvcs=false -f {{``}} ./lib", "digest": "e242a00c81dde45a", "answer": {"status": 1, "stdout": "", "stderr": "# m/lib\n${TMP0}/still/0.go:3:3: misplaced compiler directive\n"}}
 {"ask": "go list -tags=e2e -e -export -buildvcs=false -json=Dir,Error,DepsErrors ./app ./lib", "digest": "22bf86aeee921990", "answer": {"status": 0, "stdout": "{\n\t\"Dir\": \"${ROOT}/m/app\"\n}\n{\n\t\"Dir\": \"${ROOT}/m/lib\"\n}\n", "stderr": ""}}
 {"ask": "go list -tags=e2e -e -export -buildvcs=false -json=Dir,Error,DepsErrors ./app ./lib", "digest": "c25fc0ed6f0b5b53", "answer": {"status": 0, "stdout": "{\n\t\"Dir\": \"${ROOT}/m/app\"\n}\n{\n\t\"Dir\": \"${ROOT}/m/lib\"\n}\n", "stderr": ""}}
 {"ask": "go list -tags=e2e -e -export -buildvcs=false -json=Dir,Error,DepsErrors ./barn ./gate", "digest": "69e6bded8002530e", "answer": {"status": 0, "stdout": "{\n\t\"Dir\": \"${ROOT}/farm/barn\"\n}\n{\n\t\"Dir\": \"${ROOT}/farm/gate\"\n}\n", "stderr": ""}}
@@ -729,6 +739,7 @@
 {"ask": "go vet -json -printf.funcs=relay ./app ./lib", "digest": "14891454de154437", "answer": {"status": 0, "stdout": "{}\n{}\n", "stderr": ""}}
 {"ask": "go vet -json -printf.funcs=relay ./app ./lib", "digest": "19605169e9b1d529", "answer": {"status": 0, "stdout": "{}\n{}\n", "stderr": ""}}
 {"ask": "go vet -json -printf.funcs=relay ./app ./lib", "digest": "1be7349a09249058", "answer": {"status": 0, "stdout": "{}\n{}\n", "stderr": ""}}
+{"ask": "go vet -json -printf.funcs=relay ./app ./lib", "digest": "1bf07a72b3e876e9", "answer": {"status": 0, "stdout": "{}\n{}\n", "stderr": ""}}
 {"ask": "go vet -json -printf.funcs=relay ./app ./lib", "digest": "26515f1d65973c2d", "answer": {"status": 0, "stdout": "{}\n{}\n", "stderr": ""}}
 {"ask": "go vet -json -printf.funcs=relay ./app ./lib", "digest": "2ab6071455dd1fe9", "answer": {"status": 0, "stdout": "{}\n{}\n", "stderr": ""}}
 {"ask": "go vet -json -printf.funcs=relay ./app ./lib", "digest": "325f466ed2aeaca6", "answer": {"status": 0, "stdout": "{}\n{}\n", "stderr": ""}}
@@ -737,6 +748,7 @@
 {"ask": "go vet -json -printf.funcs=relay ./app ./lib", "digest": "6028c8bf3a910b97", "answer": {"status": 0, "stdout": "{}\n{}\n", "stderr": ""}}
 {"ask": "go vet -json -printf.funcs=relay ./app ./lib", "digest": "6aedecddd2066706", "answer": {"status": 0, "stdout": "{}\n{}\n", "stderr": ""}}
 {"ask": "go vet -json -printf.funcs=relay ./app ./lib", "digest": "6b9dc8e5d9699588", "answer": {"status": 0, "stdout": "{}\n{}\n", "stderr": ""}}
+{"ask": "go vet -json -printf.funcs=relay ./app ./lib", "digest": "721a0b802ee6c65c", "answer": {"status": 0, "stdout": "{}\n{}\n", "stderr": ""}}
 {"ask": "go vet -json -printf.funcs=relay ./app ./lib", "digest": "73c807c4bf26a870", "answer": {"status": 0, "stdout": "{}\n{}\n", "stderr": ""}}
 {"ask": "go vet -json -printf.funcs=relay ./app ./lib", "digest": "78a15b7b46ea6e73", "answer": {"status": 0, "stdout": "{}\n{}\n", "stderr": ""}}
 {"ask": "go vet -json -printf.funcs=relay ./app ./lib", "digest": "891466ebb06ed8ff", "answer": {"status": 0, "stdout": "{}\n{}\n", "stderr": ""}}
@@ -748,6 +760,7 @@
 {"ask": "go vet -json -printf.funcs=relay ./app ./lib", "digest": "9ee0e5e8c2d14db0", "answer": {"status": 0, "stdout": "{\n\t\"m/lib\": {\n\t\t\"assign\": [\n\t\t\t{\n\t\t\t\t\"posn\": \"${ROOT}/m/lib/x.go:3:17\",\n\t\t\t\t\"end\": \"${ROOT}/m/lib/x.go:3:17\",\n\t\t\t\t\"message\": \"self-assignment of n\",\n\t\t\t\t\"suggested_fixes\": [\n\t\t\t\t\t{\n\t\t\t\t\t\t\"message\": \"Remove self-assignment\",\n\t\t\t\t\t\t\"edits\": [\n\t\t\t\t\t\t\t{\n\t\t\t\t\t\t\t\t\"filename\": \"${ROOT}/m/lib/x.go\",\n\t\t\t\t\t\t\t\t\"start\": 29,\n\t\t\t\t\t\t\t\t\"end\": 34,\n\t\t\t\t\t\t\t\t\"new\": \"\"\n\t\t\t\t\t\t\t}\n\t\t\t\t\t\t]\n\t\t\t\t\t}\n\t\t\t\t]\n\t\t\t}\n\t\t]\n\t}\n}\n{}\n", "stderr": ""}}
 {"ask": "go vet -json -printf.funcs=relay ./app ./lib", "digest": "b7616640b28781b1", "answer": {"status": 0, "stdout": "{}\n{\n\t\"m/app\": {\n\t\t\"copylocks\": [\n\t\t\t{\n\t\t\t\t\"posn\": \"${ROOT}/m/app/t.go:5:10\",\n\t\t\t\t\"end\": \"${ROOT}/m/app/t.go:5:15\",\n\t\t\t\t\"message\": \"Use passes lock by value: m/lib.T contains sync.Mutex\"\n\t\t\t}\n\t\t]\n\t}\n}\n", "stderr": ""}}
 {"ask": "go vet -json -printf.funcs=relay ./app ./lib", "digest": "bb453742e7cbb324", "answer": {"status": 0, "stdout": "{}\n{}\n", "stderr": ""}}
+{"ask": "go vet -json -printf.funcs=relay ./app ./lib", "digest": "c5e85c1425db96e8", "answer": {"status": 0, "stdout": "{}\n{}\n", "stderr": ""}}
 {"ask": "go vet -json -printf.funcs=relay ./app ./lib", "digest": "d1c4689f461364c3", "answer": {"status": 0, "stdout": "{}\n{}\n", "stderr": ""}}
 {"ask": "go vet -json -printf.funcs=relay ./app ./unix ./lib", "digest": "3ea410654bae0bde", "answer": {"status": 0, "stdout": "{}\n{}\n{}\n", "stderr": ""}}
 {"ask": "go vet -json -printf.funcs=relay ./barn ./gate", "digest": "343619977c06787d", "answer": {"status": 0, "stdout": "{}\n{}\n", "stderr": ""}}
@@ -772,6 +785,7 @@
 {"ask": "go vet -json -printf.funcs=relay ./lib", "digest": "5bf282f7534cbfb5", "answer": {"status": 0, "stdout": "{}\n", "stderr": ""}}
 {"ask": "go vet -json -printf.funcs=relay ./lib", "digest": "a3af612a2fcfa91f", "answer": {"status": 0, "stdout": "{\n\t\"m/lib\": {\n\t\t\"copylocks\": [\n\t\t\t{\n\t\t\t\t\"posn\": \"${ROOT}/m/lib/t.go:7:7\",\n\t\t\t\t\"end\": \"${ROOT}/m/lib/t.go:7:8\",\n\t\t\t\t\"message\": \"Name passes lock by value: m/lib.T contains sync.Mutex\"\n\t\t\t}\n\t\t]\n\t}\n}\n", "stderr": ""}}
 {"ask": "go vet -json -printf.funcs=relay ./lib", "digest": "a6466e89c7214cbf", "answer": {"status": 0, "stdout": "{}\n", "stderr": ""}}
+{"ask": "go vet -json -printf.funcs=relay ./lib", "digest": "ae953167d292a209", "answer": {"status": 0, "stdout": "{}\n", "stderr": ""}}
 {"ask": "go vet -json -printf.funcs=relay ./lib", "digest": "b21f71a1ef9f0dce", "answer": {"status": 0, "stdout": "{}\n", "stderr": ""}}
 {"ask": "go vet -json -printf.funcs=relay ./lib", "digest": "bb1cb409c32158f1", "answer": {"status": 0, "stdout": "{}\n", "stderr": ""}}
 {"ask": "go vet -json -printf.funcs=relay ./lib", "digest": "d0912483e99cc5d0", "answer": {"status": 0, "stdout": "{}\n", "stderr": ""}}

@@ -96,6 +96,11 @@ class Plan:
             return set()
         return self.needs(setup, unit, tests=True) & graph.reach([unit])
 
+    def go_files(self, setup: Setup, units: Iterable[str]) -> list[str]:
+        """Their own, less those of cgo, which looks for headers beside a file."""
+        headers = (self.graph(setup).files.get(unit, {}) for unit in units)
+        return [file for each in headers for file in each if "C" not in each[file].imports]
+
     def unshown(self) -> list[str]:
         """The overlays that go's tools may pass by, to read the file on disk."""
         return sorted(file for file in self.overlays if file.endswith((*_HEADER_FILES, _PROFILE)))

@@ -232,6 +232,8 @@ class _Attempt:
             return
         log.debug("asking go to confirm %s for %s", some(sorted(missing)), setup.target.label)
         with self._runner.under(setup, plan.overlays) as go:
+            if self._runner.ahead:
+                go.hold_still(plan.go_files(setup, missing))
             results = Batch(self._tree, go, plan, setup).run(missing)
         if self._confirmer.has_changed(self._began):
             raise _StaleError
@@ -283,6 +285,7 @@ class _Attempt:
             usual = {unit for unit in self._now.units(setup) if self._is_usual(setup, unit)}
             edited = self._edited(setup, usual) if self._then else set()
             with self._runner.under(setup, {}) as go:
+                go.hold_still(self._now.go_files(setup, edited))
                 go.compile_tests([go.pattern(folder) for folder in sorted(edited)])
             self._check(self._now, setup, usual)
 

@@ -5,6 +5,7 @@ import json
 import os
 import posixpath
 import re
+import shutil
 import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -75,6 +76,7 @@ class GoCommand:
         # The path of each temporary copy, with the name of the file that it stands for.
         self._originals: dict[str, str] = {}
         self._flags = [f"-overlay={self._write_overlays()}"] if overlays else []
+        self._still: list[str] = []
         if target.tags or tree.home.tags:
             self._flags.append(f"-tags={','.join(sorted(target.tags))}")
         # With PWD left as it was, go would print paths through the links that it names.
@@ -87,6 +89,22 @@ class GoCommand:
             self._env["GOWORK"] = shadow = str(shadow_work_file(work, tree, overlays, scratch))
             self._originals[shadow] = tree.paths.name(work)
 
+    def hold_still(self, files: Collection[str]) -> None:
+        """Have go compile copies of these files, since the agent may write them meanwhile.
+
+        go reads a file twice, for its cache key and to compile it. A write between the two leaves
+        the wrong code under that key, for the user's own builds too. A copy has the same key.
+        """
+        copies, folder = {}, self._scratch / "still"
+        folder.mkdir()
+        for index, file in enumerate(sorted(files)):
+            path, copy = self._tree.paths.absolute(file), folder / f"{index}.go"
+            with contextlib.suppress(OSError):  # go will say what is wrong with it
+                copies[str(path)] = str(shutil.copyfile(path, copy))
+                self._originals[str(copy)] = file
+        (table := folder / "overlay.json").write_text(json.dumps({"Replace": copies}), "utf-8")
+        self._still = [f"-overlay={table}"]
+
     def pattern(self, name: str) -> str:
         """A file or a folder of the project, as go is to be given it."""
         relative = os.path.relpath(self._tree.paths.absolute(name), self._folder)
@@ -97,7 +115,9 @@ class GoCommand:
         if not runner.budget.left():
             raise runner.budget.failure(f"go {verb}")
         log.debug("go %s %s", verb, " ".join(args))
-        argv = [str(tool.require_go(self._env)), verb, *self._flags, *args]
+        # vet would cache its findings with the paths of the copies.
+        still = [] if verb == "vet" or self._overlays else self._still
+        argv = [str(tool.require_go(self._env)), verb, *self._flags, *still, *args]
         with runner.aside():
             return tool.run(argv, self._folder, self._env, runner.budget, is_low=runner.ahead)
 

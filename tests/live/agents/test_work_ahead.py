@@ -1,8 +1,10 @@
 """go at work in the background. It is held at a gate, so nothing depends on the machine's speed."""
 
+import json
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import psutil
 import pytest
@@ -52,6 +54,13 @@ def test_it_has_a_low_priority_delays_no_query_and_gives_way(gated):
     assert not is_alive(first)
     assert "misplaced compiler directive" in gated.send("Stop")["reason"]
     assert not is_alive(second)
+
+
+def test_it_compiles_copies_so_that_a_write_cannot_spoil_go_s_cache(gated):
+    gated.send("SessionStart")
+    (flag,) = (word for word in gated.job().cmdline() if word.startswith("-overlay="))
+    copies = json.loads(Path(flag.partition("=")[2]).read_text())["Replace"]
+    assert Path(copies[str(gated.root / CART)]).read_text() == gated.read(CART)
 
 
 def is_alive(process):
