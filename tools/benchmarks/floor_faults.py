@@ -21,6 +21,7 @@ class Fault:
     kind: str
     file: str
     data: bytes
+    line: int = 0  # of a fault in code
 
 
 def choose(root: Path, tracked: list[str], kind: str, chance: random.Random) -> Fault:
@@ -46,7 +47,8 @@ def faults(root: Path, tracked: list[str], kind: str) -> Iterator[Fault]:
         elif kind == "code" and not (file.endswith("_test.go") or file.startswith("_")):
             for start, end in (match.span(1) for match in _COMPARISON.finditer(text)):
                 opposite = "==" if text[start:end] == "!=" else "!="
-                yield Fault(kind, file, (text[:start] + opposite + text[end:]).encode())
+                faulty = text[:start] + opposite + text[end:]
+                yield Fault(kind, file, faulty.encode(), line=text.count("\n", 0, start) + 1)
 
 
 def complaints(root: Path, tracked: list[str], file: str) -> set[str]:

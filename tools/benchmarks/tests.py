@@ -7,6 +7,7 @@ declares a variable of its own, so that none finds another's work in go's caches
 import json
 import os
 import random
+import re
 import secrets
 import subprocess
 import tempfile
@@ -27,7 +28,8 @@ from tools.benchmarks.stops import PAUSE
 
 _BUDGET_MS = 3000
 # A fault may make a test hang. Such a one is not used.
-_TIMEOUT = "-timeout=60s"
+_TIMEOUT = "-timeout=45s"
+_BLOCK_THAT_RAN = re.compile(r"(.+):(\d+)\.\d+,(\d+)\.\d+ \d+ [1-9]")
 
 
 def run(quick: bool, *checkouts: Path, count: int, faults: int, seed: int) -> list[Row]:
@@ -65,7 +67,9 @@ class _Contest:
         if (warm := self._warm()).returncode:
             raise click.ClickException(f"give a commit whose tests pass; this has:\n{warm.stdout}")
         tracked = self._time("git", "ls-files", "-z")[1].stdout.strip("\0").split("\0")
-        candidates = list(floor_faults.faults(root, tracked, "code"))
+        covered = self._covered_lines()
+        faults = floor_faults.faults(root, tracked, "code")
+        candidates = [fault for fault in faults if (fault.file, fault.line) in covered]
         chance.shuffle(candidates)
         ours, whole, edited, caught = list[float](), list[float](), list[float](), list[bool]()
         pairs = []
@@ -104,6 +108,18 @@ class _Contest:
         )
         is_met = soon >= 0.9 * len(ours)
         yield Row("caught within 3 s", f"{soon} of {len(ours)}", target="90%", met=is_met)
+
+    def _covered_lines(self) -> set[tuple[str, int]]:
+        """No test can catch a fault elsewhere, and it would cost a whole run to learn that."""
+        module = self._time("go", "list", "-m")[1].stdout.split()[0]
+        with tempfile.NamedTemporaryFile("r", encoding="utf-8") as profile:
+            self._time("go", "test", "-coverpkg=./...", f"-coverprofile={profile.name}", "./...")
+            blocks = {match.groups() for match in map(_BLOCK_THAT_RAN.match, profile) if match}
+        return {
+            (file.removeprefix(f"{module}/"), line)
+            for file, first, last in blocks
+            for line in range(int(first), int(last) + 1)
+        }
 
     def _commits(self, history: Sequence[commits.Commit]) -> Iterator[Row]:
         ours, theirs = [], []
