@@ -160,6 +160,12 @@ class Session:
             self._connection.notify("textDocument/didClose", self._document(file))
             self._pass_is_due = True
 
+    def call_off_loading(self) -> None:
+        """After a `didChange` of a file's header, gopls runs `go list` on its own account, beside
+        the one for the next request. Any later news cancels that, even a list of no changes."""
+        if not self._pass_is_due:
+            self.disk_changed({})
+
     def pull(self, files: Collection[str], budget: Budget) -> Diagnosis:
         """The diagnostics of these files alone. Each reply is its own barrier."""
         log.debug("pulling %s", ", ".join(sorted(files)))

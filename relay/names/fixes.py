@@ -31,6 +31,8 @@ class _Cause:
     # Those that a trial has not ruled out.
     untried: list[Candidate] = field(default_factory=list)
     tried: bool = False
+    # Whether the first candidate is an import that the change itself removes.
+    restores: bool = False
     dropped: Sequence[str] = ()
     otherwise: str = ""
 
@@ -88,10 +90,20 @@ class FixFinder:
                 cause.otherwise = fix
             elif (asked := asked + 1) <= _MOST_CAUSES:
                 cause.candidates = self._renamed(slip) or finder(cause.file).candidates(slip)
-                cause.untried = cause.candidates.copy()
+                cause.restores = self._restores(cause, packages)
+                cause.untried = [] if cause.restores else cause.candidates.copy()
                 if slip.kind != "name" and not cause.candidates:
                     names = [entry.name for entry in finder(cause.file).visible(slip.at)]
                     cause.otherwise = _what_it_has(slip.owner, sorted(names))
+
+    def _restores(self, cause: _Cause, packages: Packages) -> bool:
+        """That needs no trial, which would cost one `go list` now and one for the next edit."""
+        slip, earlier = cause.slips[0], packages.tree.source(cause.file, self._change.before)
+        if not (cause.candidates and earlier and self._change.edited):
+            return False
+        first = cause.candidates[0]
+        is_only_import = first.name == f"{slip.word}.{slip.member}"
+        return is_only_import and first.needs in earlier.header.imports
 
     def _finder(self, file: str, errors: Sequence[Diagnostic]) -> Finder:
         packages, change = self._packages(file), self._change
@@ -209,6 +221,8 @@ def _words(cause: _Cause) -> str:
         return f"{named}, with {spec(candidate)}" if candidate.needs else named
 
     phrases = list(map(phrase, cause.candidates))
+    if cause.restores:
+        return f"keep {phrases[0]}, which this change removes"
     if not cause.tried:
         return f"perhaps {'; or '.join(phrases)}"
     verb = "add" if phrases[0] == spec(first) else "write"

@@ -47,6 +47,13 @@ def judge_by_gopls(
         asked = surveyor.look(overlays, files, builds, budget)
         return surveyor.whole(asked) if whole else surveyor.local(asked)
 
+    def look_before(vetted: Collection[str], *, whole: bool) -> Survey:
+        unsure = (f for f in change.named if not (whole and surveyor.is_covered(f, change.before)))
+        return look(change.before, {*unsure, *vetted}, whole=whole)
+
+    # To go back to the old imports afterwards would cost two more runs of `go list`.
+    if impact and surveyor.tree.index(change.before) != surveyor.tree.index(change.after):
+        look_before((), whole=True)
     judgement = Judgement()
     after = look(change.after, change.named, whole=impact)
     if after.unchecked and finish_loading(surveyor, change.after, after.unchecked, budget):
@@ -69,7 +76,7 @@ def judge_by_gopls(
         warned = {
             d.file for d in found if not d.is_error and (after.swept or d.file in after.analysed)
         }
-        earlier = in_view(look(change.before, {*change.named, *warned}, whole=whole))
+        earlier = in_view(look_before(warned, whole=whole))
         # Where the package did not compile before, nobody knows which warnings are new.
         unvetted = {folder_of(d.file) for d in earlier if d.is_error}
         found = [

@@ -23,7 +23,7 @@ Mismatches = dict[str, set[str]]
 class Proof:
     def __init__(self, session: Session, index: PackageIndex) -> None:
         self._session = session
-        self._index = index
+        self.index = index
         self._doubted: set[str] = set()
         self._touched: set[str] = set()
         # The folders in which something has changed that gopls learns only by loading everything.
@@ -38,7 +38,7 @@ class Proof:
 
     def follow(self, new: PackageIndex, shown: Collection[str]) -> None:
         """Take in the state that gopls has just been told of, with the files that it holds open."""
-        old, self._index = self._index, new
+        old, self.index = self.index, new
         outside = [header for header in map(new.header, shown) if not (header and header.active)]
         self._aside = bool(outside) and any(build.work_file for build in new.layout.builds)
         if new == old:
@@ -59,7 +59,7 @@ class Proof:
             self._stale |= after.listed - before.listed if any(outside) else set()
 
     def doubt_all(self) -> None:
-        self._doubted.update(self._index.folders)
+        self._doubted.update(self.index.folders)
 
     def reload(self, why: str) -> None:
         log.debug("gopls loads the workspace again: %s", why)
@@ -80,7 +80,7 @@ class Proof:
         self, builds: Sequence[Build], files: Collection[str], budget: Budget, *, whole: bool
     ) -> set[str]:
         """The packages that stay unproven: of the builds, or only of those that `files` need."""
-        index = self._index
+        index = self.index
         graphs = [index.graph(build) for build in builds]
         # An open file shows by itself that its build has loaded.
         self._loaded.update(filter(None, map(index.layout.build_of, files)))
