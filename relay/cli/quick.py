@@ -7,6 +7,7 @@ or anything else is out of the ordinary. The command then runs in this process, 
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
 import time
@@ -27,6 +28,8 @@ RESIDENT = "relay.cli.residence"
 _VERBS = ("validate", "scope", "complete", "type", "hook")
 _WITH_VALUE = ("--root", "--tags", "--record")
 _WAITING = ("--block", "--no-send-back")
+_MOST_PRELOADED = 4
+_PRELOAD_SECONDS = 0.1
 
 
 def verb_of(argv: Sequence[str]) -> str | None:
@@ -57,6 +60,7 @@ def run(argv: Sequence[str], inputs: Inputs) -> int | None:
             return None
         root = marks.root_of(event, root and os.path.realpath(root), os.environ)
         if not (root or event.go_writes):
+            _preload(event, argv)
             return _reply(event)
         if wait and not {*_WAITING} & {*argv} and deadline.can_defer(event, os.environ):
             ends = time.monotonic() - deadline.age() + wait
@@ -75,7 +79,23 @@ def run(argv: Sequence[str], inputs: Inputs) -> int | None:
         answer = client.ask(root, request, os.environ, inputs=inputs, start=start, deadline=ends)
     except client.LateError:
         return _reply(event)
+    if answer is not None and verb == "hook":
+        _preload(event, argv)
     return None if answer is None else _finish(**answer)
+
+
+def _preload(event: Event, argv: Sequence[str]) -> None:
+    """Name the files that the agent has read to a running resident relay, which answers at once."""
+    from relay.agents.hook import marks
+    from relay.agents.resident import client
+
+    files = [os.path.realpath(f) for f in event.files_read[-_MOST_PRELOADED:] if os.path.isfile(f)]
+    given = _option(argv, "--root")
+    root = marks.project_for(files[-1], given and os.path.realpath(given)) if files else None
+    if root and "--no-daemon" not in argv and place.is_wanted(os.environ):
+        with contextlib.suppress(client.LateError):
+            request = {"kind": "preload", "files": files}
+            client.ask(root, request, os.environ, deadline=time.monotonic() + _PRELOAD_SECONDS)
 
 
 def _start(root: str, path: str, env: Mapping[str, str]) -> socket | None:

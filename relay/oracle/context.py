@@ -15,6 +15,7 @@ from relay.go.graph import PackageIndex
 from relay.go.paths import BUILD_FILES, folder_of
 from relay.go.reader import Reader
 from relay.go.tree import Tree
+from relay.gopls.connection import RefusedError
 from relay.gopls.session import Session
 from relay.gopls.supervisor import Supervisor
 from relay.oracle.advisor import Advisor
@@ -105,6 +106,23 @@ class Context:
             return work(self._surveyor, budget)
 
         return self.supervisor.run(attempt, cancel)
+
+    def preload(self, path: str, cancel: Cancel) -> None:
+        """The first check of a package reads and vets all that it imports. Later ones do not."""
+        tree, file = self.tree, self.tree.paths.admit(path)
+        header, build = tree.index(self.pins).header(file), tree.layout.build_of(file)
+        if not (header and header.active and build and tree.is_listed(file)):
+            return
+
+        def work(surveyor: Surveyor, budget: Budget) -> None:
+            if surveyor.session.pulls:
+                surveyor.local(surveyor.look(self.pins, [file], [build], budget))
+                graph = tree.index(self.pins).graph(build)
+                surveyor.outside.may_import(folder_of(file), graph, budget)
+
+        log.debug("preloading %s", file)
+        with contextlib.suppress(RefusedError):
+            self.ask_gopls(work, cancel)
 
     def ask_compiler(
         self, judgement: Judgement, change: Change, jobs: Sequence[Job], why: str, cancel: Cancel

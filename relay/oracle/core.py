@@ -56,6 +56,7 @@ class Core:
         self._context: Context | None = None
         self._versions: dict[str, int] = {}
         self._used = False
+        self._preloading = Cancel()
 
     def __enter__(self) -> Self:
         return self
@@ -69,13 +70,13 @@ class Core:
 
     def start(self) -> Ready:
         """Start gopls and load the workspace, unless that is done. Returns what `init` does."""
-        with self._lock, _needing_the_extractor():
+        with self._exclusive():
             return self._ready(Cancel())
 
     def call(self, query: Query, cancel: Cancel | None = None) -> Result:
         """Run one op of the protocol and return its result, or raise `RelayError`."""
         op, cancel = query.op, cancel or Cancel()
-        with self._lock, _needing_the_extractor():
+        with self._exclusive():
             if cancel.requested:
                 raise CancelledError
             used, self._used = self._used, True
@@ -98,16 +99,23 @@ class Core:
                 unread = Skip("types", f"no Go file could be read: {error}", vital=True)
                 return Verdict(query.writes[0].file, skipped=[unread])
 
+    def preload(self, path: str) -> None:
+        """Have gopls check a file that may be edited soon, unless another call comes first."""
+        cancel = self._preloading
+        with self._lock, _needing_the_extractor():
+            if not cancel.requested:
+                self._current().preload(path, cancel)
+
     def confirm(self, request: Request, budget: Budget) -> Confirmation:
         """What go says of the tree. It never starts gopls."""
-        with self._lock, _needing_the_extractor():
+        with self._exclusive():
             if budget.cancel.requested:
                 raise CancelledError
             return self._current().confirm(request, budget)
 
     def begin_work_ahead(self) -> Cancel:
         """End any earlier work ahead. What it returns is cancelled by the next edit."""
-        with self._lock, _needing_the_extractor():
+        with self._exclusive():
             context = self._current()
             context.ahead.request()
             context.ahead = Cancel()
@@ -122,26 +130,34 @@ class Core:
     def changes_since(self, mark: int) -> tuple[list[str] | None, int]:
         """The inputs of the build that changed on disk since an earlier call returned `mark`, and
         the next mark. None where the mark is older than this session. It never starts gopls."""
-        with self._lock, _needing_the_extractor():
+        with self._exclusive():
             context = self._current()
             files = sorted(file for file, seen in context.changed_at.items() if seen > mark)
             return None if mark < context.began else files, time.monotonic_ns()
 
     def uses(self, path: str) -> bool:
         """Whether a path in a nested checkout is part of a build. It never starts gopls."""
-        with self._lock, _needing_the_extractor():
+        with self._exclusive():
             tree = self._current().tree
             return not tree.layout.is_foreign(tree.paths.name(path))
 
     def imports(self, file: str, text: str) -> Sequence[Import]:
         """Those of a Go file with this text. It never starts gopls."""
-        with self._lock, _needing_the_extractor():
+        with self._exclusive():
             return self._current().tree.reader.source(file, text).imports
 
     def close(self) -> None:
         """End gopls and drop the overlays."""
-        with self._lock:
+        with self._exclusive():
             self._close()
+
+    @contextlib.contextmanager
+    def _exclusive(self) -> Iterator[None]:
+        """Hold the lock. Whoever waits for it ends a `preload`."""
+        self._preloading.request()
+        with self._lock, _needing_the_extractor():
+            self._preloading = Cancel()
+            yield
 
     @contextlib.contextmanager
     def _aside(self) -> Iterator[None]:

@@ -109,6 +109,7 @@ class Event:
         self.calls = [self.call]
         self.files: list[str] = []
         self.failed: list[str] = []
+        self.files_read: list[str] = []
         self.commands: list[str] = []
         self.command_folders: list[str] = []
         # A command is a call that may write anything: the shell, or a tool of an MCP server.
@@ -124,6 +125,9 @@ class Event:
     def _note_call(self, call: dict[str, Any]) -> None:
         tool, given = str(call.get("tool_name", "")), call.get("tool_input")
         self.calls.append(_text(call, "tool_use_id") or self.call)
+        if self.moment == "after" and isinstance(given, dict) and tool != "apply_patch":
+            named = tools.go_files_read(tool, given)
+            self.files_read += (os.path.join(self.folder, file) for file in named)
         if tools.is_harmless(tool):
             return
         if tools.delegates(tool) or tools.moves(tool):

@@ -14,6 +14,7 @@ _HARMLESS = """read view grep glob read_file read_many_files grep_search file_se
     listagents list_agents schedulewakeup report_intent complete_task view_image sql"""
 _OUR_OWN = ("tcg_validate", "tcg_scope", "tcg_complete", "tcg_type")
 _DELEGATING = ("agent", "task", "sendmessage", "send_message", "followup_task", "runsubagent")
+_READING = ("read", "view", "read_file")
 _MOVING = ("enterworktree", "exitworktree")
 _FOLDER_ARGUMENTS = ("workdir", "dir_path", "working_directory", "cwd")
 
@@ -30,6 +31,15 @@ def delegates(tool: str) -> bool:
 
 def moves(tool: str) -> bool:
     return tool.lower() in _MOVING
+
+
+def go_files_read(tool: str, given: dict[str, Any]) -> list[str]:
+    """Those that a reading tool names, or a command, since some hosts read with the shell."""
+    if tool.lower() in _READING:
+        words = [given.get(key) for key in ("file_path", "filePath", "path")]
+    else:
+        words = [word.strip("'\";") for word in command_in(given).split()]
+    return [word for word in words if isinstance(word, str) and word.endswith(".go")]
 
 
 def is_in_background(given: dict[str, Any]) -> bool:

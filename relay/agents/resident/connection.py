@@ -38,8 +38,13 @@ class Connection:
 
     def run(self, command: Command) -> None:
         try:
-            is_command = self.request["kind"] == "command"
-            self._send(wire.ANSWER, command(self) if is_command else self._job())
+            if self.request["kind"] == "command":
+                self._send(wire.ANSWER, command(self))
+            elif self.request["kind"] == "preload":
+                self._later(lambda context: context.preload(self.request["files"]))
+                self._send(wire.ANSWER)
+            else:
+                self._send(wire.ANSWER, self._job())
         except Declined:
             self._send(wire.DECLINED)
         finally:

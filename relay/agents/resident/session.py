@@ -187,6 +187,15 @@ class RequestContext:
         with self.session.used(self.env, yields=True) as oracle:
             oracle.start()
 
+    def preload(self, files: Sequence[str]) -> None:
+        """Only where gopls runs already. A query about such a file meets the same failure."""
+        for file in files if self.session.gopls_pid else ():
+            with (
+                contextlib.suppress(RelayError, CancelledError, Declined),
+                self.session.used(self.env, yields=True) as oracle,
+            ):
+                oracle.preload(file)
+
     def ask(self, op: str, params: object, transport: str, folder: Path | None = None) -> Result:
         """`params` is a `Query`, or the protocol's params for one."""
         return measure(lambda query: self.call(query, folder), op, params, transport, self.env)
