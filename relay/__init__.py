@@ -1,6 +1,8 @@
 """Judge a Go edit before it is written, by asking the project's own gopls about an overlay."""
 
-TYPE_CHECKING = False  # `typing` is too slow an import for the hook's path
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 if TYPE_CHECKING:
     from relay.agents.library import Oracle
     from relay.base.budget import Cancel
@@ -8,6 +10,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Cancel", "CancelledError", "Oracle", "RelayError"]
 
+# They are loaded on first use, since every run of the hook imports this package.
 _HOMES = {
     "Cancel": "base.budget",
     "CancelledError": "base.errors",
@@ -19,6 +22,4 @@ _HOMES = {
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module 'relay' has no attribute {name!r}")
-    import importlib
-
-    return getattr(importlib.import_module(f"relay.{_HOMES[name]}"), name)
+    return getattr(import_module(f"relay.{_HOMES[name]}"), name)

@@ -4,7 +4,9 @@ Names are loaded on first use, so that `replay.framing` and a shim's launch pay 
 `check_transcript` needs lsprotocol, which takes 600 ms to import.
 """
 
-TYPE_CHECKING = False
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 if TYPE_CHECKING:
     from replay._format.errors import ReplayError, TranscriptError
     from replay._format.rules import Rules
@@ -47,8 +49,6 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name):
-        from importlib import import_module
-
         for module, names in _HOMES.items():
             if name in names:
                 return getattr(import_module(f".{module}", __name__), name)

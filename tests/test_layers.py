@@ -22,24 +22,10 @@ ROWS = [
     ["go_extract"],
     ["replay"],
 ]
-# The hook's small client, where each import is measured, and what it must not make others pay for.
-QUICK_PATH = (
-    "relay.__init__",
-    "relay.__main__",
-    "relay.cli.quick",
-    "relay.agents.inputs",
-    "relay.agents.hook.deadline",
-    "relay.agents.hook.events",
-    "relay.agents.hook.marks",
-    "relay.agents.hook.replies",
-    "relay.agents.hook.tools",
-    "relay.agents.resident.client",
-    "relay.agents.resident.place",
-    "relay.agents.resident.wire",
-    "relay.agents.switches",
-)
+# The quick client loads the rest only when it has to.
+QUICK_CLIENT = ("relay.__init__", "relay.__main__", "relay.cli.quick")
 # What is slow to import and seldom needed, or exists on one system only.
-DEFERRED = ("relay.agents.mcp", "lsprotocol", "psutil", "inotify_simple", "fcntl", "filelock")
+DEFERRED = ("relay.agents.mcp", "inotify_simple")
 
 MODULES = {
     ".".join(path.relative_to(REPOSITORY).with_suffix("").parts): ast.parse(path.read_bytes())
@@ -88,11 +74,11 @@ def test_no_imports_go_in_a_circle():
     assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(MODULES)
 
 
-def test_import_tricks_stay_on_the_quick_path():
+def test_only_the_quick_client_imports_late():
     late = [
         (module, name)
         for module, tree in MODULES.items()
-        if module.startswith("relay.") and not module.startswith(QUICK_PATH)
+        if module.startswith("relay.") and not module.startswith(QUICK_CLIENT)
         for node in tree.body
         if not isinstance(node, ast.Import | ast.ImportFrom)
         for name in imported(node)

@@ -3,6 +3,7 @@ package main
 import (
 	"go/ast"
 	"go/constant"
+	"go/doc"
 	"go/token"
 	"slices"
 	"strings"
@@ -24,11 +25,13 @@ type goDirective struct {
 
 // A risk is a construct that only the compiler can judge.
 type risk struct {
-	// Kind is large_array, unnamed_interface, generic_alias, measured_constant,
-	// embed_into_named_type or unfinished_call.
+	// Kind is large_array, channel_of_named_type, unnamed_interface, generic_alias,
+	// measured_constant, embed_into_named_type or unfinished_call.
 	Kind string `json:"kind"`
 	// Digest differs once the construct does.
 	Digest string `json:"digest,omitempty"`
+	// Mentions are the names in an array's type, as in a topLevel.
+	Mentions string `json:"mentions,omitempty"`
 }
 
 // A testFunction is one that go test looks at because of its name.
@@ -105,13 +108,18 @@ func (s *source) lineDirectives() []int {
 func (s *source) risks() []risk {
 	var found []risk
 	add := func(kind string, node ast.Node) {
-		found = append(found, risk{kind, digest(s.tokens(node.Pos(), node.End()))})
+		found = append(found, risk{Kind: kind, Digest: digest(s.tokens(node.Pos(), node.End()))})
 	}
 	walk(s.tree, func(node ast.Node, ancestors []ast.Node) {
 		switch node := node.(type) {
 		case *ast.ArrayType:
-			if node.Len != nil && isLarge(node.Len) {
+			if mayBeLarge(node) {
 				add("large_array", node)
+				found[len(found)-1].Mentions = mentions(node)
+			}
+		case *ast.ChanType:
+			if holdsNamedType(node) {
+				add("channel_of_named_type", node)
 			}
 		case *ast.CompositeLit:
 			if _, isArray := node.Type.(*ast.ArrayType); isArray && slices.ContainsFunc(node.Elts, hasLargeIndex) {
@@ -149,6 +157,35 @@ func isMeasure(node ast.Node) bool {
 	_, isLiteral := call.Args[0].(*ast.BasicLit)
 	measures := []string{"len", "cap", "Sizeof", "Alignof", "Offsetof"}
 	return !isLiteral && slices.Contains(measures, lastName(ast.Unparen(call.Fun)))
+}
+
+// mayBeLarge reports whether an array is long, has a length that is given by a name, or holds
+// other arrays.
+func mayBeLarge(array *ast.ArrayType) bool {
+	if array.Len == nil {
+		return false
+	}
+	isName := func(node ast.Node) bool {
+		_, ok := node.(*ast.Ident)
+		return ok
+	}
+	inner, isNested := ast.Unparen(array.Elt).(*ast.ArrayType)
+	return isLarge(array.Len) || contains(array.Len, isName) || isNested && inner.Len != nil
+}
+
+// holdsNamedType reports whether the size of a channel's element cannot be seen from its spelling.
+func holdsNamedType(channel *ast.ChanType) bool {
+	switch element := ast.Unparen(channel.Value).(type) {
+	case *ast.Ident:
+		return !doc.IsPredeclared(element.Name)
+	case *ast.SelectorExpr, *ast.IndexExpr, *ast.IndexListExpr:
+		return true
+	case *ast.StructType:
+		return element.Fields.NumFields() > 0
+	case *ast.ArrayType:
+		return element.Len != nil
+	}
+	return false
 }
 
 // isLarge reports whether the literals of a constant expression show that it may be large.

@@ -3,11 +3,8 @@
 import os
 import sys
 
+from relay.agents.hook.events import Event
 from relay.base.limits import LARGEST_INPUT
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from relay.agents.hook.events import Event
 
 
 class Inputs:

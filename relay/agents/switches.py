@@ -1,10 +1,8 @@
-"""On/off settings in the environment. On the quick path, so it imports nothing."""
+"""On/off settings in the environment."""
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
+from collections.abc import Mapping
 
 
-def is_on(env: "Mapping[str, str]", variable: str, default: bool) -> bool:
+def is_on(env: Mapping[str, str], variable: str, default: bool) -> bool:
     value = env.get(variable, "").strip().lower()
     return value not in ("off", "0", "false", "no") if value else default

@@ -4,11 +4,11 @@ import contextlib
 from collections.abc import Callable
 from typing import Any
 
+import psutil
+
 
 def of_family(pid: int, read: Callable[[Any], float]) -> float:
     """The sum of one figure over them. `read` is given each as a `psutil.Process`."""
-    import psutil
-
     total = 0.0
     with contextlib.suppress(psutil.Error):
         parent = psutil.Process(pid)

@@ -4,11 +4,11 @@ import difflib
 import functools
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import fastjsonschema
+from jsonschema import Draft202012Validator, ValidationError
 
 from relay.base.errors import RelayError
 from relay.base.limits import DEEPEST_NESTING
@@ -58,25 +58,32 @@ def inlined(document: str, name: str) -> dict[str, Any]:
 
 
 @functools.cache
-def _validator(name: str) -> Callable[[object], object]:
-    # Compiled to Python, since a general validator would cost a tenth of a warm query.
-    compiled: Callable[[object], object] = fastjsonschema.compile(
-        inlined("request", name), use_default=False
-    )
-    return compiled
+def _validator(name: str) -> Draft202012Validator:
+    return Draft202012Validator(inlined("request", name))
 
 
 def check(name: str, value: object, where: str) -> None:
     """Raise a `protocol` error that names the first fault of `value` against a definition."""
-    try:
-        _validator(name)(value)
-    except fastjsonschema.JsonSchemaValueException as error:
-        fault = where + error.message.removeprefix("data")
-        if error.rule == "type":
-            fault += f", but is {_JSON_TYPES.get(type(error.value))}"
-        if error.rule != "required" and "description" in error.definition:
-            fault += f" ({error.definition['description']})"
-        raise RelayError("protocol", f"{fault}; correct it and ask again") from None
+    for error in _validator(name).iter_errors(value):
+        fault = f"{where}{error.json_path.removeprefix('$')} {_demand(error)}"
+        if error.validator != "required" and isinstance(error.schema, Mapping):
+            fault += f" ({error.schema['description']})" if "description" in error.schema else ""
+        raise RelayError("protocol", f"{fault}; correct it and ask again")
+
+
+def _demand(error: ValidationError) -> str:
+    """The library's own message quotes the value, which may be a whole file."""
+    wanted: Any = error.validator_value
+    if error.validator == "type":
+        types = wanted if isinstance(wanted, str) else " or ".join(wanted)
+        return f"must be {types}, but is {_JSON_TYPES.get(type(error.instance))}"
+    if error.validator == "required":
+        given: Any = error.instance
+        return f"must contain {', '.join(name for name in wanted if name not in given)}"
+    said = error.message.removeprefix(f"{error.instance!r} ")[:200]
+    return (
+        f"{said}: the limit is {wanted}" if error.validator in ("maxLength", "maxItems") else said
+    )
 
 
 def checked_params(op: str, params: object) -> Mapping[str, Any]:

@@ -17,11 +17,11 @@ from relay.base.model import Overlays
 from relay.base.query import Query, Write
 from relay.base.schema import BAD_BYTE
 from relay.bench import scratch
-from relay.bench.compare import Comparison, compare, verdict_of
+from relay.bench.compare import Agreement, compare, verdict_of
 from relay.bench.mutators import HARMLESS, MISTAKES, NoPlaceError, Subject
 from relay.bench.packages import affected, has_code, list_packages, patterns
 from relay.bench.scratch import Scratch
-from relay.bench.truth import Compiler, Problem, Truth
+from relay.bench.truth import Compiler, Complaint, Truth
 from relay.discipline.advisor import Discipline
 from relay.go.listing import Listed
 from relay.go.paths import folder_of
@@ -79,7 +79,7 @@ class _Campaign:
         self._drawn: set[int] = set()
         self._pins: dict[str, str] = {}
         # What vet says of each package's folder as the code stands.
-        self._findings: dict[str, list[Problem]] = {}
+        self._findings: dict[str, list[Complaint]] = {}
         self._vet_everything()
 
     def step(self, *, confirm: bool) -> dict[str, Any]:
@@ -164,7 +164,7 @@ class _Campaign:
             own = [p for p in truth.findings if folder_of(p.file) == package.folder]
             self._findings[package.folder] = own
 
-    def _compare(self, truth: Truth, query: Query) -> Comparison:
+    def _compare(self, truth: Truth, query: Query) -> Agreement:
         return compare(truth, verdict_of(self._oracle, query))
 
     def _keep(self, texts: Overlays) -> str:

@@ -10,7 +10,7 @@ from relay.base.model import Verdict
 from relay.base.query import Query
 from relay.base.schema import Json
 from relay.bench import scratch
-from relay.bench.compare import Comparison, compare
+from relay.bench.compare import Agreement, compare
 from relay.bench.corpus import Case
 from relay.bench.packages import patterns
 from relay.bench.truth import Compiler, Truth
@@ -92,7 +92,7 @@ def entry(case: Case, truth: Truth, result: Verdict, confirmed: Verdict | None =
     }
 
 
-def _disagreements(case: Case, modes: Mapping[str, Comparison]) -> Iterator[str]:
+def _disagreements(case: Case, modes: Mapping[str, Agreement]) -> Iterator[str]:
     first, second = modes["default"], modes.get("confirm")
     if case.gap and first.outcome != case.gap:
         yield f"the known gap ({case.gap}) is now {first.outcome}; update the case"

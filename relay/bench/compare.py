@@ -12,7 +12,7 @@ from typing import cast
 from relay.base.errors import RelayError
 from relay.base.model import Diagnostic, Skip, Verdict
 from relay.base.query import Query
-from relay.bench.truth import Problem, Truth
+from relay.bench.truth import Complaint, Truth
 from relay.oracle.core import Core
 
 VERDICTS = ("error", "warning", "clean")
@@ -29,7 +29,7 @@ OUTCOMES = (
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Agreement:
     toolchain: str  # one of VERDICTS
     relay: str  # one of VERDICTS, or unknown
     outcome: str  # one of OUTCOMES
@@ -54,7 +54,7 @@ def verdict_of(core: Core, query: Query) -> Verdict:
         return Verdict(query.writes[0].file, skipped=[Skip("types", str(error), vital=True)])
 
 
-def compare(truth: Truth, verdict: Verdict) -> Comparison:
+def compare(truth: Truth, verdict: Verdict) -> Agreement:
     """`truth` has only the findings that are new."""
     found = [d for d in verdict.problems if d.source != "discipline"]
     errors = [d for d in found if d.is_error]
@@ -73,10 +73,10 @@ def compare(truth: Truth, verdict: Verdict) -> Comparison:
         outcome, detail = "false_alarm", f"relay: {_answered(errors[0])}"
     else:
         outcome, detail = _warnings(truth.findings, warnings)
-    return Comparison(toolchain, relay, outcome, detail)
+    return Agreement(toolchain, relay, outcome, detail)
 
 
-def _errors(said: Sequence[Problem], errors: Sequence[Diagnostic]) -> tuple[str, str]:
+def _errors(said: Sequence[Complaint], errors: Sequence[Diagnostic]) -> tuple[str, str]:
     """Each of the toolchain's errors needs a counterpart. The relay may have more, since go stops
     at the first package that fails."""
     syntax = [problem for problem in said if classes()["syntax"].search(problem.message)]
@@ -91,7 +91,7 @@ def _errors(said: Sequence[Problem], errors: Sequence[Diagnostic]) -> tuple[str,
     return "agree", ""
 
 
-def _warnings(said: Sequence[Problem], warnings: Sequence[Diagnostic]) -> tuple[str, str]:
+def _warnings(said: Sequence[Complaint], warnings: Sequence[Diagnostic]) -> tuple[str, str]:
     given = Counter((d.file, d.start.line, d.source) for d in warnings)
     for finding in said:
         if (finding.file, finding.line, finding.code) not in given:
@@ -113,17 +113,17 @@ def _places(error: Diagnostic) -> set[tuple[str, int]]:
     return own | {(place.file, place.line) for place in error.related}
 
 
-def _same_class(error: Diagnostic, problem: Problem) -> bool:
+def _same_class(error: Diagnostic, problem: Complaint) -> bool:
     words = classes().get(error.code)
     if words and words.search(problem.message):
         return True
     return bool(error.message.partition("\n")[0] == problem.message.partition("\n")[0])
 
 
-def _said(problem: Problem) -> str:
+def _said(problem: Complaint) -> str:
     place = f"{problem.file}:{problem.line}: " if problem.file else ""
     return place + " ".join(problem.message.split())[:240]
 
 
 def _answered(d: Diagnostic) -> str:
-    return f"{_said(Problem(d.file, d.start.line, d.message))} [{d.code}]"
+    return f"{_said(Complaint(d.file, d.start.line, d.message))} [{d.code}]"

@@ -130,7 +130,7 @@ def _read(path: Path, fix: str) -> str:
             data = stream.read(LARGEST_INPUT + 1)
         if len(data) > LARGEST_INPUT:
             raise RelayError("protocol", f"{path} is {OVER_THE_LIMIT}; split it")
-        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8")
+        return data.decode(json.detect_encoding(data))
     except OSError as error:
         raise RelayError("protocol", f"{path} cannot be read ({error.strerror}); {fix}") from None
     except UnicodeDecodeError:

@@ -16,7 +16,7 @@ from relay.go.text import decode, line_at
 _ABOUT_THE_MACHINE = re.compile(r"no space left|signal: killed|C compiler .* not found")
 
 
-class Problem(NamedTuple):
+class Complaint(NamedTuple):
     """An error, or a finding of the analyzer `code`. One with no place has no file."""
 
     file: str
@@ -30,10 +30,10 @@ class Problem(NamedTuple):
 class Truth:
     # The command that refused the code, by its exit status; empty where neither did.
     refused_by: str
-    errors: tuple[Problem, ...] = ()
-    findings: tuple[Problem, ...] = ()
+    errors: tuple[Complaint, ...] = ()
+    findings: tuple[Complaint, ...] = ()
 
-    def since(self, earlier: Sequence[Problem]) -> "Truth":
+    def since(self, earlier: Sequence[Complaint]) -> "Truth":
         """Less the findings that were there before: the same words about the same line of code."""
         old, new = list(earlier), []
         for finding in self.findings:
@@ -75,22 +75,22 @@ class Compiler:
 
     def _problems(
         self, printed: str, *, failed: bool
-    ) -> tuple[tuple[Problem, ...], tuple[Problem, ...]]:
+    ) -> tuple[tuple[Complaint, ...], tuple[Complaint, ...]]:
         parsed, rest = output.parse(printed)
         problems = list(dict.fromkeys(map(self._placed, parsed)))
         errors = [problem for problem in problems if not problem.code]
         if failed and not errors:
-            errors = [Problem("", 0, self.paths.shorten(rest))]
+            errors = [Complaint("", 0, self.paths.shorten(rest))]
         # go prints packages as they finish. Within a file its order says which error came first.
         return (
             tuple(sorted(errors, key=lambda problem: problem.file)),
             tuple(sorted(problem for problem in problems if problem.code)),
         )
 
-    def _placed(self, problem: output.Problem) -> Problem:
+    def _placed(self, problem: output.Problem) -> Complaint:
         path = self.paths.absolute(problem.path)
         text = decode(path.read_bytes()) if problem.analyzer and path.is_file() else ""
-        return Problem(
+        return Complaint(
             self.paths.name(path),
             problem.line,
             self.paths.shorten(problem.message),
@@ -99,6 +99,6 @@ class Compiler:
         )
 
 
-def _identity(finding: Problem) -> tuple[str, ...]:
+def _identity(finding: Complaint) -> tuple[str, ...]:
     words = re.sub(r"\.go:[\d:]+|line \d+", "", finding.message)
     return finding.file, finding.code, words, finding.source_line

@@ -13,7 +13,7 @@ import click
 from relay.agents.hook import events
 from relay.agents.inputs import Inputs
 from relay.agents.resident import ask
-from relay.agents.resident.session import Job
+from relay.agents.resident.jobs import Job
 from relay.base.model import Result
 from relay.cli.quick import RESIDENT
 

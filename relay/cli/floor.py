@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import cast
 
 import click
+from filelock import FileLock
 
 from relay.agents.resident import control, place
 from relay.agents.roots import shared_root
@@ -270,8 +271,6 @@ def _fast(project: Project, ref: str | None, reporter: Reporter) -> list[results
 @contextlib.contextmanager
 def _revision(root: Path, ref: str) -> Iterator[Revision]:
     """Its copies are always at one path, for the sake of go's caches, so runs queue."""
-    from filelock import FileLock
-
     folder = cache_for(root, "copies")
     with FileLock(folder.with_suffix(".lock")):
         shutil.rmtree(folder, ignore_errors=True)

@@ -10,7 +10,8 @@ import click
 
 from relay.agents.hook.answer import answer
 from relay.agents.hook.events import Event
-from relay.agents.resident.session import RequestContext, SharedSession
+from relay.agents.resident.jobs import RequestContext
+from relay.agents.resident.session import SharedSession
 from relay.agents.turn.machine import HookOptions
 from relay.agents.usage import log
 from relay.base.schema import Json
@@ -37,11 +38,13 @@ def _hook_in(env: Mapping[str, str], root: Path) -> Iterator[history.Hook]:
     with tempfile.TemporaryDirectory() as own, contextlib.closing(SharedSession(root)) as session:
         env = {**env, "XDG_RUNTIME_DIR": own, log.SWITCH: "off", WORK_AHEAD: "off"}
         env.setdefault("GO_AI_NATIVE_STOP_TIMEOUT", "3600")  # it judges answers, not their speed
-        context = RequestContext(session, env, later=lambda job: job(RequestContext(session, env)))
+        context = RequestContext(
+            session, env, later=lambda job: job.run(RequestContext(session, env))
+        )
 
         def hook(fields: Json) -> history.Heard:
             event, options = Event(fields, str(root)), HookOptions(root=str(root))
-            found = answer(event, options, lambda _, job: job(context), env)
+            found = answer(event, options, lambda _, job: job.run(context), env)
             shown = [d for each in found.reports for d in each.problems]
             return history.Heard([(r.kind, r.text) for r in found.reports], shown, found.refuses)
 

@@ -13,7 +13,7 @@ from relay.discipline.advisor import Discipline
 from relay.go.reader import Reader
 from relay.go.tree import Tree
 from relay.names.catalog import Dependencies
-from relay.names.packages import Packages
+from relay.names.packages import PackageFinder
 from relay.names.symbols import Tables
 from relay.oracle.core import Core
 
@@ -26,7 +26,7 @@ def measure(root: Path, env: Mapping[str, str], count: int, seed: int) -> Json:
         core.start()
         with Reader(root, env) as reader, contextlib.closing(Tree(reader)) as tree:
             build = tree.layout.home or tree.layout.builds[0]
-            packages = Packages(tree, {}, build, Dependencies(tree, build), Tables(reader))
+            packages = PackageFinder(tree, {}, build, Dependencies(tree, build), Tables(reader))
             for entry in trials.run(core, packages, count, seed):
                 entries.append(entry)
                 if entry["rank"] != 1 or entry.get("refused"):

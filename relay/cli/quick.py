@@ -1,27 +1,21 @@
-"""The quick path: hand a command line to a resident relay that is already running.
+"""The quick client: hand a command line to a resident relay that is already running.
 
 Importing click and the core takes several times as long as a warm query. So neither is loaded.
 The root is guessed; the resident relay runs the real command, and declines if the guess was wrong
 or anything else is out of the ordinary. The command then runs in this process, as if never tried.
 """
 
-from __future__ import annotations
-
 import contextlib
 import os
+import socket
 import sys
 import time
+from collections.abc import Mapping, Sequence
 
 from relay.agents import roots
-from relay.agents.resident import place
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from _socket import socket
-    from collections.abc import Mapping, Sequence
-
-    from relay.agents.hook.events import Event
-    from relay.agents.inputs import Inputs
+from relay.agents.hook import deadline, events, marks, replies
+from relay.agents.inputs import Inputs
+from relay.agents.resident import client, place
 
 RESIDENT = "relay.cli.residence"
 
@@ -48,66 +42,68 @@ def run(argv: Sequence[str], inputs: Inputs) -> int | None:
     verb = verb_of(argv)
     if verb is None or {"--help", "-h", "--version"} & {*argv} or not (sys.stdout and sys.stderr):
         return None
-    root, ends = _option(argv, "--root"), None
     request = {"kind": "command", "argv": list(argv), "on_terminal": sys.stdout.isatty()}
-    if verb == "hook":
-        from relay.agents.hook import deadline, events, marks
+    return _hook(argv, request, inputs) if verb == "hook" else _query(argv, request, inputs)
 
-        try:
-            event = inputs.event = events.read(inputs.piped())
-            wait = deadline.seconds(_option(argv, "--deadline") or os.getenv(deadline.SWITCH, ""))
-        except (events.EventError, OSError, ValueError):
-            return None
-        root = marks.root_of(event, root and os.path.realpath(root), os.environ)
-        if not (root or event.go_writes):
-            _preload(event, argv)
-            return _reply(event)
-        if wait and not {*_WAITING} & {*argv} and deadline.can_defer(event, os.environ):
-            ends = time.monotonic() - deadline.age() + wait
-        request["event"] = event.pack()
-    if "--no-daemon" in argv or not place.is_wanted(os.environ):
+
+def _query(argv: Sequence[str], request: Mapping[str, object], inputs: Inputs) -> int | None:
+    if not _uses_resident(argv):
         return None
-    from relay.agents.resident import client
-
     try:
-        root = os.path.realpath(root or os.curdir)
+        root = roots.shared_root(os.path.realpath(_option(argv, "--root") or os.curdir))
     except OSError:
         return None
-    root = root if verb == "hook" else roots.shared_root(root)
-    try:
-        start = _start if ends else None  # this process has no time to load the rest
-        answer = client.ask(root, request, os.environ, inputs=inputs, start=start, deadline=ends)
-    except client.LateError:
-        return _reply(event)
-    if answer is not None and verb == "hook":
-        _preload(event, argv)
+    answer = client.ask(root, request, os.environ, inputs=inputs)
     return None if answer is None else _finish(**answer)
 
 
-def _preload(event: Event, argv: Sequence[str]) -> None:
-    """Name the files that the agent has read to a running resident relay, which answers at once."""
-    from relay.agents.hook import marks
-    from relay.agents.resident import client
-
-    files = [os.path.realpath(f) for f in event.files_read[-_MOST_PRELOADED:] if os.path.isfile(f)]
+def _hook(argv: Sequence[str], request: Mapping[str, object], inputs: Inputs) -> int | None:
+    try:
+        event = inputs.event = events.read(inputs.piped())
+        wait = deadline.seconds(_option(argv, "--deadline") or os.getenv(deadline.SWITCH, ""))
+    except (events.EventError, OSError, ValueError):
+        return None
     given = _option(argv, "--root")
-    root = marks.project_for(files[-1], given and os.path.realpath(given)) if files else None
-    if root and "--no-daemon" not in argv and place.is_wanted(os.environ):
+    given = given and os.path.realpath(given)
+    root, answer, ends = marks.root_of(event, given, os.environ), None, None
+    if root or event.go_writes:
+        if not (root and _uses_resident(argv)):
+            return None
+        if wait and not {*_WAITING} & {*argv} and deadline.can_defer(event, os.environ):
+            ends = time.monotonic() - deadline.age() + wait
+        with contextlib.suppress(client.LateError):
+            answer = client.ask(
+                os.path.realpath(root),
+                {**request, "event": event.pack()},
+                os.environ,
+                inputs=inputs,
+                start=_start if ends else None,  # this process has no time to load the rest
+                deadline=ends,
+            )
+            if answer is None:
+                return None
+    if _uses_resident(argv):
+        _preload(event.files_read, given)
+    return _finish(**answer) if answer else _finish(replies.reply(event, os.environ), b"", 0)
+
+
+def _preload(read: Sequence[str], given_root: str | None) -> None:
+    """Name the files that the agent has read to a running resident relay, which answers at once."""
+    files = [os.path.realpath(file) for file in read[-_MOST_PRELOADED:] if os.path.isfile(file)]
+    if files and (root := marks.project_for(files[-1], given_root)):
         with contextlib.suppress(client.LateError):
             request = {"kind": "preload", "files": files}
             client.ask(root, request, os.environ, deadline=time.monotonic() + _PRELOAD_SECONDS)
 
 
-def _start(root: str, path: str, env: Mapping[str, str]) -> socket | None:
+def _uses_resident(argv: Sequence[str]) -> bool:
+    return "--no-daemon" not in argv and place.is_wanted(os.environ)
+
+
+def _start(root: str, path: str, env: Mapping[str, str]) -> socket.socket | None:
     from relay.agents.resident import launch
 
     return launch.start(RESIDENT, root, path, env)
-
-
-def _reply(event: Event) -> int:
-    from relay.agents.hook import replies
-
-    return _finish(replies.reply(event, os.environ), b"", 0)
 
 
 def _option(argv: Sequence[str], flag: str) -> str | None:

@@ -7,7 +7,7 @@ import click
 
 from relay.agents.hook.events import Event
 from relay.agents.resident import server
-from relay.agents.resident.connection import Connection
+from relay.agents.resident.connection import ClientRequest
 from relay.agents.resident.session import Declined
 from relay.base.schema import Json
 from relay.cli import quick
@@ -15,7 +15,7 @@ from relay.cli.caller import Caller
 from relay.cli.main import cli
 
 
-def _command(connection: Connection) -> Json:
+def _command(connection: ClientRequest) -> Json:
     """Run the command that the client's own process would, on the client's behalf."""
     request, streams = connection.request, {False: b"", True: b""}
 

@@ -31,7 +31,7 @@ def stats(days: int, as_text: bool) -> None:
     Example:
       relay stats --days 7
     """
-    folder = log.folder(os.environ)
+    folder = log.folder()
     since = log.day(time.time() - (days - 1) * 86400)
     try:
         data = {f.stem: f.read_bytes() for f in log.day_files(folder) if f.stem >= since}

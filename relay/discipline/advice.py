@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from relay.base.model import Diagnostic, Finding
 from relay.discipline import seams
-from relay.discipline.facts import Declaration
+from relay.discipline.facts import TypedDeclaration
 from relay.discipline.project import Project
 from relay.go import paths
 
@@ -101,7 +101,7 @@ def _assertion(project: Project, cell: str) -> str | None:
     shared = project.declarations(project.package_files(project.config.seams_pkg))
     own = project.declarations(project.package_files(project.cells.cell_folder(cell)))
 
-    def methods(declarations: Iterable[Declaration], owner: Declaration) -> set[str]:
+    def methods(declarations: Iterable[TypedDeclaration], owner: TypedDeclaration) -> set[str]:
         return {d.name for d in declarations if d.kind == "method" and d.owner == owner.name}
 
     for impl in (d for d in own if d.kind == "type" and d.type != "interface"):
@@ -155,5 +155,5 @@ def _package_named(project: Project, file: str, name: str) -> str | None:
     return None
 
 
-def _where(declaration: Declaration) -> str:
+def _where(declaration: TypedDeclaration) -> str:
     return f"{declaration.file}:{declaration.line}"

@@ -35,7 +35,7 @@ class Record:
         return [fact for fact in self.facts if fact["fact"] == tag]
 
 
-class Declaration(NamedTuple):
+class TypedDeclaration(NamedTuple):
     """A function, method, type, field, embedded type, variable or constant."""
 
     file: str
@@ -78,10 +78,10 @@ class Facts:
             records.append(Record(file, package, answer["facts"], answer["markers"], problems))
         return records
 
-    def declarations(self, tree: View, files: Iterable[str]) -> list[Declaration]:
+    def declarations(self, tree: View, files: Iterable[str]) -> list[TypedDeclaration]:
         texts = {file: text for file in files if (text := tree.text(file)) is not None}
         return [
-            Declaration(
+            TypedDeclaration(
                 *(file, entry["line"], outline["package"], entry["kind"], entry["name"]),
                 *(entry["type"], entry.get("owner", ""), entry.get("pointer", False)),
                 *(tuple(entry.get("params", ())), tuple(entry.get("results", ()))),

@@ -14,7 +14,7 @@ from relay.discipline import baseline, config, rules, suppressions
 from relay.discipline.baseline import Baseline
 from relay.discipline.cells import Cells
 from relay.discipline.config import CONFIG_FILE
-from relay.discipline.facts import Declaration, Facts, Record
+from relay.discipline.facts import Facts, Record, TypedDeclaration
 from relay.discipline.spelling import did_you_mean
 from relay.discipline.view import View
 from relay.go import paths
@@ -113,7 +113,7 @@ class Project:
         text = self.tree.text(file)
         return None if text is None else self.reader.source(file, text)
 
-    def declarations(self, files: Iterable[str]) -> list[Declaration]:
+    def declarations(self, files: Iterable[str]) -> list[TypedDeclaration]:
         return self._engine.facts.declarations(self.tree, files)
 
     def surveys(self, files: Iterable[str]) -> dict[str, Json]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from relay.base.schema import Json
-from relay.discipline.facts import Declaration
+from relay.discipline.facts import TypedDeclaration
 from relay.discipline.project import Project
 from relay.go import paths
 
@@ -21,7 +21,7 @@ class Capability(NamedTuple):
 
 class InjectedSeam(NamedTuple):
     seam: str  # as the cell spells it: seams.Clock, or a function type
-    method: Declaration | None  # None for a function value
+    method: TypedDeclaration | None  # None for a function value
     call: str  # such as p.clock.Now, if the seam is in reach at the place; else empty
 
 
@@ -61,7 +61,9 @@ def replacement(project: Project, file: str, member: str, place: Json) -> Inject
     return next((InjectedSeam(seam, method, "") for seam, method in offers.items()), None)
 
 
-def constructors(declarations: Sequence[Declaration], type_text: str) -> list[Declaration]:
+def constructors(
+    declarations: Sequence[TypedDeclaration], type_text: str
+) -> list[TypedDeclaration]:
     """The functions that make a type, as their package spells it, out of something else."""
     made = (type_text, f"*{type_text}")
     return [
@@ -78,8 +80,8 @@ def asserted_seams(project: Project, cell: str) -> list[str]:
 
 
 def _offers(
-    declarations: Sequence[Declaration], wanted: Capability, member: str
-) -> Iterator[Declaration]:
+    declarations: Sequence[TypedDeclaration], wanted: Capability, member: str
+) -> Iterator[TypedDeclaration]:
     """For each interface that has the capability, its method that is nearest to the member."""
     for interface in declarations:
         if interface.kind != "type" or not interface.type.endswith("interface"):
@@ -91,7 +93,9 @@ def _offers(
             yield (namesakes or typical or methods)[0]
 
 
-def _in_reach(variables: Sequence[Json], own: Sequence[Declaration]) -> Iterator[tuple[str, str]]:
+def _in_reach(
+    variables: Sequence[Json], own: Sequence[TypedDeclaration]
+) -> Iterator[tuple[str, str]]:
     """Each variable, then each field of one, as an expression with its type."""
     for variable in variables:
         yield variable["name"], variable["type"]

@@ -7,6 +7,7 @@ from functools import cache
 from operator import attrgetter
 from typing import NamedTuple
 
+from relay.base.matching import unmatched
 from relay.base.model import Finding
 from relay.floor.results import Step, Violation
 from relay.go.reader import Reader
@@ -36,23 +37,13 @@ _LIKENESSES = (
 def split(step: Step, earlier: Step, now: Read, then: Read, reader: Reader) -> None:
     """Move to `step.old` each violation that one of `earlier` accounts for."""
     _split_failures(step, earlier)
-    waiting = dict(enumerate(_traits(step.violations, now, reader)))
+    every = _traits(step.violations, now, reader)
     # Those of other builds come only if they are new.
-    sure = {i: waiting.pop(i) for i, found in enumerate(step.violations) if _is_known_as_new(found)}
+    sure = {i: every[i] for i, found in enumerate(step.violations) if _is_known_as_new(found)}
+    unsure = [index for index in range(len(every)) if index not in sure]
     spare = _traits([v for v in earlier.violations if v.rule != "tests"], then, reader)
-    for likeness in _LIKENESSES:
-        offered = Counter(map(likeness, spare))
-        taken = Counter[Hashable]()
-        for index, traits in list(waiting.items()):
-            if taken[key := likeness(traits)] < offered[key]:
-                taken[key] += 1
-                del waiting[index]
-        left = []
-        for traits in spare:
-            taken[key := likeness(traits)] -= 1
-            if taken[key] < 0:
-                left.append(traits)
-        spare = left
+    new = (unsure[at] for at in unmatched([every[i] for i in unsure], spare, _LIKENESSES))
+    waiting = {index: every[index] for index in new}
     if earlier.errors or any(found.rule == "build" for found in earlier.violations):
         # What does not compile hides the reports of vet and the linters.
         lines = cache(lambda file: set(map(_squeezed, (then(file) or "").split("\n"))))

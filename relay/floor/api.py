@@ -8,7 +8,7 @@ from typing import NamedTuple
 from relay.base.errors import ProjectError
 from relay.base.model import Finding
 from relay.discipline.documents import write_whole
-from relay.discipline.facts import Declaration
+from relay.discipline.facts import TypedDeclaration
 from relay.discipline.project import Project
 from relay.floor.results import Step, Violation
 from relay.go import paths
@@ -87,12 +87,14 @@ def compare(pinned: Sequence[ApiEntry], current: Sequence[ApiEntry]) -> Iterator
         )
 
 
-def exported(declarations: Sequence[Declaration]) -> Iterator[tuple[str, str, Declaration]]:
+def exported(
+    declarations: Sequence[TypedDeclaration],
+) -> Iterator[tuple[str, str, TypedDeclaration]]:
     """The name and description of what other packages can use of one package."""
     reachable = {d.name for d in declarations if d.kind == "type" and d.name[0].isupper()}
     interfaces = {d.name for d in declarations if d.kind == "type" and d.type.endswith("interface")}
 
-    def is_visible(d: Declaration) -> bool:
+    def is_visible(d: TypedDeclaration) -> bool:
         if d.owner:
             return d.owner in reachable and (d.name[:1].isupper() or d.kind == "embedded")
         return d.name in reachable if d.kind == "type" else d.name[0].isupper()
@@ -122,7 +124,7 @@ def _surface(project: Project, folders: Collection[str] | None) -> tuple[list[Ap
             f for folder in folders for f in project.tree.files(folder) if project.config.scans(f)
         ]
     records = project.records(file for file in files if not file.endswith("_test.go"))
-    packages: dict[str, list[Declaration]] = defaultdict(list)
+    packages: dict[str, list[TypedDeclaration]] = defaultdict(list)
     libraries = (record.file for record in records if record.package not in ("main", ""))
     for declaration in project.declarations(libraries):
         packages[paths.folder_of(declaration.file)].append(declaration)

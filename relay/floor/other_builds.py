@@ -10,7 +10,7 @@ from relay.floor.toolbox import Toolbox
 from relay.go import paths
 from relay.go.output import Problem
 from relay.go.plan import NEVER_BUILT
-from relay.oracle.confirmation import Confirmer, Request
+from relay.oracle.confirmation import Confirmer, ConfirmRequest
 from relay.oracle.judgement import some
 
 
@@ -44,7 +44,7 @@ def check(
         return earlier is not None or d.file in own or (folder in folders and is_claimed)
 
     confirmer = Confirmer(packages.tree, nullcontext, lambda _: False)
-    word = confirmer.confirm(Request(lambda: earlier, others=is_wanted), tools.budget())
+    word = confirmer.confirm(ConfirmRequest(lambda: earlier, others=is_wanted), tools.budget())
     found = (d for d in word.problems if counts(d) and not tools.leaves_out(d.file))
     step.add(_violation(d, tools) for d in found)
     step.notes += (skip.reason for skip in word.skipped)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
-from relay.floor.nearest.code import Code, Declaration, Start
+from relay.floor.nearest.code import Code, DeclarationUses, Start
 from relay.floor.nearest.impact import Users
 from relay.floor.places import Places
 from relay.go import embeds, paths
@@ -83,7 +83,7 @@ class Packages:
         text = Places(self.tree.paths.root, self.tree.reader).text(file)
         return any(sign in text for sign in signs)
 
-    def started_by(self, declarations: Collection[Declaration]) -> set[str]:
+    def started_by(self, declarations: Collection[DeclarationUses]) -> set[str]:
         """The packages whose test programs run one of these before any test."""
         own = {each.folder for each in declarations if each.start is Start.OWN}
         return own | self.reach({each.folder for each in declarations if each.start is Start.ALL})

@@ -95,6 +95,7 @@ class Risk(NamedTuple):
 
     kind: Literal[
         "large_array",
+        "channel_of_named_type",
         "unnamed_interface",
         "generic_alias",
         "measured_constant",
@@ -102,6 +103,7 @@ class Risk(NamedTuple):
         "unfinished_call",
     ]
     digest: str = ""
+    mentions: str = ""  # the names in an array's type, between blanks
 
 
 class TestFunction(NamedTuple):

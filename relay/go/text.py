@@ -4,7 +4,7 @@ The protocol counts lines from 1 and characters from 0, in Unicode scalars. LSP 
 characters in UTF-16 units. Only "\\n" ends a line, as in Go.
 """
 
-import codecs
+import json
 from collections.abc import Callable, Sequence
 
 from relay.base.model import Position
@@ -23,9 +23,7 @@ def decode(data: bytes) -> str:
 
 def decode_document(data: bytes) -> str:
     """For a file that go does not read, which PowerShell may have saved as UTF-16."""
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = normalise(data.decode("utf-16", "replace")) if is_wide else decode(data)
-    return text.replace("\r", "\n")
+    return normalise(data.decode(json.detect_encoding(data), "replace")).replace("\r", "\n")
 
 
 def printable(text: str) -> str:

@@ -12,7 +12,7 @@ from relay.go.text import line_at
 from relay.names import symbols
 from relay.names.nearness import NEAR, nearness
 from relay.names.origins import Origins
-from relay.names.packages import Packages
+from relay.names.packages import PackageFinder
 from relay.names.slips import Slip
 
 MOST = 3
@@ -31,7 +31,7 @@ class Finder:
 
     def __init__(
         self,
-        packages: Packages,
+        packages: PackageFinder,
         origins: Origins,
         file: str,
         errors: Sequence[Diagnostic],

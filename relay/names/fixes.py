@@ -12,7 +12,7 @@ from relay.names import ways_out
 from relay.names.candidates import MOST, Finder
 from relay.names.imports import usual_name
 from relay.names.origins import Origins
-from relay.names.packages import Packages
+from relay.names.packages import PackageFinder
 from relay.names.slips import Slip, repaired, slip_of
 from relay.names.symbols import Symbol
 from relay.oracle.advisor import Probe
@@ -46,7 +46,7 @@ class FixFinder:
         self,
         change: Change,
         probe: Probe,
-        packages: Callable[[str], Packages | None],
+        packages: Callable[[str], PackageFinder | None],
         banned: Callable[[str], Collection[str]],
     ) -> None:
         self._change, self._probe = change, probe
@@ -96,7 +96,7 @@ class FixFinder:
                     names = [entry.name for entry in finder(cause.file).visible(slip.at)]
                     cause.otherwise = _what_it_has(slip.owner, sorted(names))
 
-    def _restores(self, cause: _Cause, packages: Packages) -> bool:
+    def _restores(self, cause: _Cause, packages: PackageFinder) -> bool:
         """That needs no trial, which would cost one `go list` now and one for the next edit."""
         slip, earlier = cause.slips[0], packages.tree.source(cause.file, self._change.before)
         if not (cause.candidates and earlier and self._change.edited):
@@ -181,7 +181,7 @@ class FixFinder:
         return Change(named[0], before, before | after, named), dropped
 
 
-def _not_vendored(slip: Slip, packages: Packages) -> str:
+def _not_vendored(slip: Slip, packages: PackageFinder) -> str:
     """The name is in the module's own folder, and not yet in the copy under vendor."""
     if slip.kind != "exported" or not packages.outside.vendor:
         return ""

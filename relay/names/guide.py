@@ -14,7 +14,7 @@ from relay.names.catalog import dependencies_of, standard
 from relay.names.fixes import FixFinder
 from relay.names.nearness import nearest
 from relay.names.origins import Origins
-from relay.names.packages import Packages
+from relay.names.packages import PackageFinder
 from relay.names.symbols import Tables
 from relay.oracle.advisor import Names, Probe
 
@@ -81,14 +81,16 @@ class Guide(Names):
             )
         return lookup.Lookup(packages, name, file)
 
-    def _packages(self, overlays: Overlays) -> Callable[[str], Packages | None]:
+    def _packages(self, overlays: Overlays) -> Callable[[str], PackageFinder | None]:
         """For each file, those of its build."""
         tree, layout = self._tree, self._tree.layout
         of = functools.cache(
-            lambda build: Packages(tree, overlays, build, self._dependencies(build), self._tables)
+            lambda build: PackageFinder(
+                tree, overlays, build, self._dependencies(build), self._tables
+            )
         )
 
-        def around(file: str) -> Packages | None:
+        def around(file: str) -> PackageFinder | None:
             build = layout.build_of(file) or layout.home or next(iter(layout.builds), None)
             return of(build) if build else None
 

@@ -11,7 +11,7 @@ from relay.names import symbols
 from relay.names.catalog import standard
 from relay.names.imports import usual_name
 from relay.names.nearness import nearest
-from relay.names.packages import Found, Package, Packages
+from relay.names.packages import Found, Package, PackageFinder
 
 _MOST_OTHERS = 10
 _LONGEST_VALUE = 400
@@ -21,7 +21,7 @@ Meaning = Package | Found
 class Lookup:
     """`file`, if there is one, says what a short name means."""
 
-    def __init__(self, packages: Packages, name: str, file: str | None) -> None:
+    def __init__(self, packages: PackageFinder, name: str, file: str | None) -> None:
         self._packages, self._file = packages, file
         self._name = re.sub(r"^\./|\[.*?\]|[\s*&()\"]", "", name).rstrip("/") or "."
         self._absent: list[Package] = []
@@ -194,7 +194,7 @@ def _full_name(meant: Meaning) -> str:
     return ".".join(filter(None, [start, meant.symbol.owner, meant.symbol.name]))
 
 
-def _explain_absence(package: Package, packages: Packages) -> None:
+def _explain_absence(package: Package, packages: PackageFinder) -> None:
     outside, path = packages.outside, package.path
     module = outside.module_of(path)
     if package.folder or not (module or package.is_standard) or outside.folder_of(path):

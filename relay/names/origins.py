@@ -10,7 +10,7 @@ from relay.go.source import NOTHING
 from relay.names.catalog import standard
 from relay.names.imports import usual_name
 from relay.names.nearness import words_of
-from relay.names.packages import Package, Packages
+from relay.names.packages import Package, PackageFinder
 
 _MOST_READ = 12
 
@@ -18,7 +18,7 @@ _MOST_READ = 12
 class Origins:
     """For one file of a change."""
 
-    def __init__(self, packages: Packages, change: Change, file: str, banned: Collection[str]):
+    def __init__(self, packages: PackageFinder, change: Change, file: str, banned: Collection[str]):
         self._packages, self._file, self._banned = packages, file, banned
         earlier = packages.tree.source(file, change.before) if file in change.before else None
         self._earlier = earlier or NOTHING

@@ -79,7 +79,7 @@ class Package:
         return is_exported(name) and any(each.declares(name) for each in self.sources.values())
 
 
-class Packages:
+class PackageFinder:
     def __init__(
         self, tree: Tree, overlays: Overlays, build: Build, outside: Dependencies, tables: Tables
     ) -> None:

@@ -10,7 +10,7 @@ from relay.go.paths import base_name, folder_of
 from relay.names.catalog import is_standard, parent_of_internal, standard
 from relay.names.imports import usual_name
 from relay.names.nearness import NEAR, nearness
-from relay.names.packages import Found, Packages
+from relay.names.packages import Found, PackageFinder
 from relay.names.symbols import in_brief
 
 _GENERATED = re.compile(r"// Code generated (?:by )?(.*?)[.;, ]*DO NOT EDIT")
@@ -18,7 +18,7 @@ _LACKING = re.compile(r"(\S+) does not (?:implement|satisfy) (\S+) \(missing met
 _PATH = re.compile(r"[\w.~+-]+(?:/[\w.~+-]+)*")
 
 
-def regenerate(file: str, packages: Packages) -> str:
+def regenerate(file: str, packages: PackageFinder) -> str:
     """Empty for a file that people write."""
     marked = _GENERATED.match(packages.source(file).details.generated)
     if not marked:
@@ -36,7 +36,7 @@ def regenerate(file: str, packages: Packages) -> str:
 
 
 def missing_methods(
-    errors: Iterable[Diagnostic], packages_of: Callable[[str], Packages | None]
+    errors: Iterable[Diagnostic], packages_of: Callable[[str], PackageFinder | None]
 ) -> dict[Diagnostic, str]:
     """All types that lack the same methods are named in one fix."""
     needs: dict[Diagnostic, str] = {}
@@ -61,7 +61,7 @@ def missing_methods(
 
 
 def _lack(
-    owner: str, interface: str, method: str, file: str, packages: Packages
+    owner: str, interface: str, method: str, file: str, packages: PackageFinder
 ) -> tuple[str, Found] | None:
     """The type checker names one method. This gives all that are lacking, and the type."""
     lacking, wanted = _type(owner, file, packages), _type(interface, file, packages)
@@ -73,7 +73,7 @@ def _lack(
     return (" and ".join(briefs), lacking) if method in methods.keys() - has else None
 
 
-def refused_path(error: Diagnostic, packages: Packages) -> str:
+def refused_path(error: Diagnostic, packages: PackageFinder) -> str:
     """The import that an error is about, if any."""
     text, source = packages.text(error.file), packages.source(error.file)
     for spec, (_, end) in zip(source.imports, source.details.import_spans, strict=True):
@@ -83,7 +83,7 @@ def refused_path(error: Diagnostic, packages: Packages) -> str:
     return ""
 
 
-def for_import(path: str, file: str, packages: Packages) -> tuple[str, list[Candidate]]:
+def for_import(path: str, file: str, packages: PackageFinder) -> tuple[str, list[Candidate]]:
     """The way out, or else the paths that may have been meant."""
     outside, package, own = packages.outside, packages.at(path), packages.around(file)
     parent, module = parent_of_internal(path), outside.module_of(path)
@@ -115,7 +115,7 @@ def for_import(path: str, file: str, packages: Packages) -> tuple[str, list[Cand
     return "", _like(path, inner, file, packages)
 
 
-def _like(path: str, paths: list[str], file: str, packages: Packages) -> list[Candidate]:
+def _like(path: str, paths: list[str], file: str, packages: PackageFinder) -> list[Candidate]:
     name = usual_name(path)
     scores = {
         each: score + nearness(path, each)
@@ -126,7 +126,7 @@ def _like(path: str, paths: list[str], file: str, packages: Packages) -> list[Ca
     return [Candidate(p, "") for p in ranked if packages.may_import(file, packages.at(p))][:3]
 
 
-def _type(written: str, file: str, packages: Packages) -> Found | None:
+def _type(written: str, file: str, packages: PackageFinder) -> Found | None:
     """By the type checker's name for it, which may be of a package that the file lacks."""
     written = re.sub(r"^\*+|\[.*", "", written)
     qualifier, _, name = written.rpartition(".")

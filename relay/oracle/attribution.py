@@ -3,15 +3,30 @@
 import difflib
 import functools
 import re
-from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
+from operator import attrgetter
+from typing import NamedTuple
 
+from relay.base.matching import unmatched
 from relay.base.model import Change, Diagnostic, on_import_broken_in
 from relay.go.text import common_ends
 
 _PLACE_IN_MESSAGE = re.compile(r"(?<=\.go):\d+(:\d+)?")
 _LARGEST_DIFF = 4_000_000  # lines before x lines after; past it the rewritten part is one hunk
+
+
+class _Traits(NamedTuple):
+    words: Hashable
+    place: Hashable
+    line: str
+
+
+_IN_ONE_EDIT = (
+    attrgetter("words", "place", "line"),
+    attrgetter("words", "line"),
+    attrgetter("words", "place"),
+)
 
 
 def attribute(
@@ -36,23 +51,14 @@ def attribute(
                 return bounds[0] + d.start.line - first if tag == "equal" else (bounds[0],)
         return None
 
-    keys: list[Callable[[Diagnostic, int], Hashable]] = [
-        lambda d, side: (stretch(d, side), d.source_line.strip()),
-        lambda d, _: d.source_line.strip(),
-        stretch,
-    ]
-    new, old = dict(enumerate(after)), list(before)
-    for key in keys:
-        if not (new and old):
-            break
-        pool = defaultdict(list)
-        for d in old:
-            pool[_words(d), key(d, 0)].append(d)
-        for index, d in list(new.items()):
-            if counterparts := pool[_words(d), key(d, 1)]:
-                counterparts.pop()
-                del new[index]
-        old = [d for rest in pool.values() for d in rest]
+    def traits(d: Diagnostic, side: int) -> _Traits:
+        return _Traits((d.file, d.code, placeless(d)), stretch(d, side), d.source_line.strip())
+
+    if not before:
+        return [replace(d, introduced=True) for d in after]
+    new = set(
+        unmatched([traits(d, 1) for d in after], [traits(d, 0) for d in before], _IN_ONE_EDIT)
+    )
     is_old = on_import_broken_in(before)
     return [replace(d, introduced=at in new and not is_old(d)) for at, d in enumerate(after)]
 
@@ -67,33 +73,12 @@ def new_since(old: Sequence[Diagnostic], now: Sequence[Diagnostic]) -> list[Diag
         lambda d: (d.file, placeless(d)),
     ]
     is_old = on_import_broken_in(old)
-    new, spare = list(now), list(old)
-    for likeness in likenesses:
-        pairs = Counter(map(likeness, new)) & Counter(map(likeness, spare))
-        new, spare = _less(new, pairs.copy(), likeness), _less(spare, pairs, likeness)
-    return [d for d in new if not is_old(d)]
-
-
-def _less(
-    problems: list[Diagnostic],
-    counts: Counter[Hashable],
-    likeness: Callable[[Diagnostic], Hashable],
-) -> list[Diagnostic]:
-    left = []
-    for d in problems:
-        counts[likeness(d)] -= 1
-        if counts[likeness(d)] < 0:
-            left.append(d)
-    return left
+    return [now[at] for at in unmatched(now, old, likenesses) if not is_old(now[at])]
 
 
 def placeless(d: Diagnostic) -> str:
     """Its message, less the lines and columns that it names."""
     return _PLACE_IN_MESSAGE.sub("", d.message)
-
-
-def _words(d: Diagnostic) -> tuple[str, str, str]:
-    return d.file, d.code, placeless(d)
 
 
 def _hunks(before: str, after: str) -> list[tuple[str, int, int, int, int]]:

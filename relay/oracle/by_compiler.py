@@ -10,7 +10,7 @@ from relay.go.paths import folder_of, is_ignored_name, is_module_file
 from relay.go.source import NOTHING
 from relay.go.tree import Tree
 from relay.oracle.attribution import attribute
-from relay.oracle.compiler import CompileOutcome, Job, run_job
+from relay.oracle.compiler import CompileJob, CompileOutcome, run_job
 from relay.oracle.diagnostics import error_at
 from relay.oracle.go_command import GoRunner, machine_fault
 from relay.oracle.judgement import Judgement, some
@@ -20,9 +20,9 @@ from relay.oracle.survey import Survey
 
 def plan(
     change: Change, files: Sequence[str], tree: Tree, *, wide: bool
-) -> tuple[list[Job], dict[str, str]]:
+) -> tuple[list[CompileJob], dict[str, str]]:
     """The jobs that check these files under their own constraints, and why some have none."""
-    grouped: dict[Job, list[str]] = {}
+    grouped: dict[CompileJob, list[str]] = {}
     impossible = {}
     for file in files:
         was = tree.source(file, change.before)
@@ -39,21 +39,23 @@ def plan(
         elif target is None:
             impossible[file] = f"no build satisfies its constraint, {expression}"
         elif script := script_of(file, change.after, tree):
-            grouped.setdefault(Job(builds[0], target, (), False, script=tuple(script)), [])
+            grouped.setdefault(CompileJob(builds[0], target, (), False, script=tuple(script)), [])
         else:
             for build in builds if wide or is_module_file(file) else builds[:1]:
-                job = Job(build, target, (), wide or is_module_file(file), _former(build, tree))
+                job = CompileJob(
+                    build, target, (), wide or is_module_file(file), _former(build, tree)
+                )
                 own = grouped.setdefault(job, [])
                 own += [file] if build == builds[0] and not is_module_file(file) else []
         if wide and was and tree.reader.satisfies(tree.home, was.header.constraint):
             for build in builds:  # which the file may be leaving
-                grouped.setdefault(Job(build, tree.home, (), True, _former(build, tree)), [])
+                grouped.setdefault(CompileJob(build, tree.home, (), True, _former(build, tree)), [])
     return [replace(job, files=tuple(own)) for job, own in grouped.items()], impossible
 
 
 def unseen(
     judgement: Judgement, change: Change, survey: Survey, tree: Tree, *, wide: bool
-) -> list[Job]:
+) -> list[CompileJob]:
     """The jobs for packages that a change bears on, and that gopls has not been shown to check."""
     folders, builds = set(map(folder_of, change.named)), tree.layout.affected_by(change.named)
     for_tests = [
@@ -75,9 +77,9 @@ def unseen(
             bearing = graph.listed
         if unproven & graph.listed & bearing:
             own = [f for f in change.named if tree.layout.build_of(f) == build]
-            jobs.append(Job(build, tree.home, tuple(f for f in own if f in active), wide))
+            jobs.append(CompileJob(build, tree.home, tuple(f for f in own if f in active), wide))
         elif hidden := hidden & reach | hidden - tree.index(change.before).graph(build).unlisted:
-            jobs.append(Job(build, tree.home, (), False, imported=graph.paths_of(hidden)))
+            jobs.append(CompileJob(build, tree.home, (), False, imported=graph.paths_of(hidden)))
     if unproven and not jobs:
         judgement.skip("dependents", f"gopls could not load {some(sorted(unproven))}")
     return jobs + for_tests
@@ -90,7 +92,7 @@ def for_test_builds(
     changed: Collection[str] | None = None,
     *,
     wide: bool = True,
-) -> list[Job]:
+) -> list[CompileJob]:
     """The job for packages that go compiles again for another's tests, where they may mean
     something else. With `changed`, only for those that a change of these folders bears on."""
     state = tree.state(build, overlays)
@@ -99,7 +101,7 @@ def for_test_builds(
         inputs = state.graph.needs(between, tests=False) if wide else between
         if changed is None or not inputs.isdisjoint(changed):
             tests.append(min(state.graph.part(folder, Part.EXTERNAL_TESTS)))
-    return [Job(build, tree.home, tuple(tests), wide=False)] if tests else []
+    return [CompileJob(build, tree.home, tuple(tests), wide=False)] if tests else []
 
 
 def _former(build: Build, tree: Tree) -> Build | None:
@@ -108,7 +110,9 @@ def _former(build: Build, tree: Tree) -> Build | None:
     return next((b for b in tree.layout.builds if b.work_file and build.folder in b.modules), None)
 
 
-def judge_by_compiler(judgement: Judgement, change: Change, job: Job, runner: GoRunner) -> None:
+def judge_by_compiler(
+    judgement: Judgement, change: Change, job: CompileJob, runner: GoRunner
+) -> None:
     """Add to the judgement what the toolchain finds in one job."""
     # Once gopls has found that the change breaks something, go can only add to the list.
     broken = any(d.is_error and d.introduced for d in judgement.diagnostics)

@@ -9,7 +9,7 @@ from relay.go.paths import folder_of
 from relay.go.source import Header
 from relay.oracle.attribution import attribute
 from relay.oracle.by_compiler import unseen
-from relay.oracle.compiler import Job
+from relay.oracle.compiler import CompileJob
 from relay.oracle.diagnostics import fold_twins
 from relay.oracle.judgement import Judgement, some
 from relay.oracle.retag import retagged
@@ -18,9 +18,9 @@ from relay.oracle.survey import Look, Survey, Surveyor
 
 def judge_in_any_build(
     change: Change, surveyor: Surveyor, budget: Budget, *, impact: bool, wide: bool
-) -> tuple[Judgement, list[str], list[Job]]:
+) -> tuple[Judgement, list[str], list[CompileJob]]:
     """Its judgement, the named files that it could not check, and the jobs for other such code."""
-    tree, judgement, jobs = surveyor.tree, Judgement(), list[Job]()
+    tree, judgement, jobs = surveyor.tree, Judgement(), list[CompileJob]()
     unchecked = tree.index(change.after).tagged_out(change.named)
     view = retagged(change, tree, surveyor.outside, budget) if unchecked else None
     if not view or len(unchecked) < len(change.named):
@@ -52,7 +52,8 @@ def judge_by_gopls(
         return look(change.before, {*unsure, *vetted}, whole=whole)
 
     # To go back to the old imports afterwards would cost two more runs of `go list`.
-    if impact and surveyor.tree.index(change.before) != surveyor.tree.index(change.after):
+    changes_a_header = surveyor.tree.index(change.before) != surveyor.tree.index(change.after)
+    if changes_a_header and impact and surveyor.session.pulls:
         look_before((), whole=True)
     judgement = Judgement()
     after = look(change.after, change.named, whole=impact)

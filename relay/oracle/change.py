@@ -49,10 +49,22 @@ def read_change(query: Query, tree: Tree, pins: Mapping[str, str]) -> Change:
         named.append(file)
     for file in (given := dict(after)):
         for alias in tree.aliases(file, given):
+            if file in named and after[file] is None and alias not in given:
+                _refuse_to_dangle(alias, file, tree)
             if alias not in named and (file in named or alias not in after):
                 before[alias], after[alias] = before[file], after[file]
                 named += [alias] if file in named else []
     return Change(named[0] if named else ".", before, after, tuple(named))
+
+
+def _refuse_to_dangle(alias: str, deleted: str, tree: Tree) -> None:
+    """An overlay cannot show a link that leads nowhere."""
+    path = tree.paths.absolute(alias)
+    if alias.endswith(".go") and path.is_symlink():
+        raise RelayError(
+            "protocol",
+            f"{alias} is a link to {deleted}, and go refuses a dangling one; delete it too",
+        )
 
 
 def apply_edit(text: str, edit: Edit, file: str, what: str) -> str:

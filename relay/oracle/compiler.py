@@ -14,7 +14,7 @@ from relay.oracle.silent import has_main
 
 
 @dataclass(frozen=True)
-class Job:
+class CompileJob:
     """The packages of some files, in one configuration; with `wide`, the whole build too."""
 
     build: Build
@@ -43,7 +43,7 @@ class CompileOutcome:
 
 
 def run_job(
-    runner: GoRunner, job: Job, overlays: Overlays, *, brief: bool = False
+    runner: GoRunner, job: CompileJob, overlays: Overlays, *, brief: bool = False
 ) -> CompileOutcome:
     """With `brief`, stop at the first command that fails."""
     with runner.under(Setup(job.build, job.target), overlays) as go:
@@ -51,7 +51,9 @@ def run_job(
 
 
 class _Run:
-    def __init__(self, runner: GoRunner, go: GoCommand, job: Job, overlays: Overlays) -> None:
+    def __init__(
+        self, runner: GoRunner, go: GoCommand, job: CompileJob, overlays: Overlays
+    ) -> None:
         self._tree, self._go, self._job, self._overlays = runner.tree, go, job, overlays
         self._outcome = CompileOutcome()
 

@@ -41,7 +41,7 @@ class Effort(enum.Enum):
 
 
 @dataclass(frozen=True)
-class Request:
+class ConfirmRequest:
     # How the files that differ were before; None where nobody knows. Asked again if files change.
     earlier: Callable[[], Overlays | None]
     effort: Effort = Effort.WAITING
@@ -88,7 +88,7 @@ class Confirmer:
         # It rises with each batch of results.
         self.count = 0
 
-    def confirm(self, request: Request, budget: Budget) -> Confirmation:
+    def confirm(self, request: ConfirmRequest, budget: Budget) -> Confirmation:
         while True:
             attempt = _Attempt(self, request, budget)
             try:
@@ -106,7 +106,7 @@ class Confirmer:
 class _Attempt:
     """At one state of the disk."""
 
-    def __init__(self, confirmer: Confirmer, request: Request, budget: Budget) -> None:
+    def __init__(self, confirmer: Confirmer, request: ConfirmRequest, budget: Budget) -> None:
         self._confirmer, self._request, self._budget = confirmer, request, budget
         self._tree, self._began = confirmer.tree, time.monotonic_ns()
         is_ahead = request.effort is Effort.AHEAD

@@ -20,8 +20,8 @@ from relay.gopls.session import Session
 from relay.gopls.supervisor import Supervisor
 from relay.oracle.advisor import Advisor
 from relay.oracle.by_compiler import judge_by_compiler
-from relay.oracle.compiler import Job
-from relay.oracle.confirmation import Confirmation, Confirmer, Effort, Request
+from relay.oracle.compiler import CompileJob
+from relay.oracle.confirmation import Confirmation, Confirmer, ConfirmRequest, Effort
 from relay.oracle.diagnostics import placed
 from relay.oracle.go_command import Aside, GoRunner
 from relay.oracle.judgement import Judgement, some
@@ -125,7 +125,12 @@ class Context:
             self.ask_gopls(work, cancel)
 
     def ask_compiler(
-        self, judgement: Judgement, change: Change, jobs: Sequence[Job], why: str, cancel: Cancel
+        self,
+        judgement: Judgement,
+        change: Change,
+        jobs: Sequence[CompileJob],
+        why: str,
+        cancel: Cancel,
     ) -> None:
         if not jobs:
             return
@@ -135,7 +140,7 @@ class Context:
         for job in jobs:
             judge_by_compiler(judgement, change, job, runner)
 
-    def confirm(self, request: Request, budget: Budget) -> Confirmation:
+    def confirm(self, request: ConfirmRequest, budget: Budget) -> Confirmation:
         if request.effort is Effort.WAITING:
             # At its low priority that work might never end. go's cache keeps what it has done.
             self.ahead.request()

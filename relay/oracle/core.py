@@ -19,7 +19,7 @@ from relay.gopls.connection import RefusedError
 from relay.oracle import lookup
 from relay.oracle.advisor import Advisor
 from relay.oracle.by_gopls import finish_loading
-from relay.oracle.confirmation import Confirmation, Request
+from relay.oracle.confirmation import Confirmation, ConfirmRequest
 from relay.oracle.context import Context
 from relay.oracle.survey import Surveyor
 from relay.oracle.validate import validate
@@ -106,7 +106,7 @@ class Core:
             if not cancel.requested:
                 self._current().preload(path, cancel)
 
-    def confirm(self, request: Request, budget: Budget) -> Confirmation:
+    def confirm(self, request: ConfirmRequest, budget: Budget) -> Confirmation:
         """What go says of the tree. It never starts gopls."""
         with self._exclusive():
             if budget.cancel.requested:

@@ -59,6 +59,8 @@ def _doubts(file: str, change: Change, tree: Tree) -> Iterator[str]:
     for risk in sorted(set(new.risks) - set(old.risks)):
         if risk.kind in _RISKS:
             yield _RISKS[risk.kind].format(file)
+        elif risk.kind == "channel_of_named_type" and _sees_a_large_array(file, change, tree):
+            yield f"gopls does not know the compiler's limit on the elements of a channel in {file}"
     if old.shape == new.shape or not new.is_whole:
         return
     gone, come = old.lacking_in(new), new.lacking_in(old)
@@ -69,8 +71,35 @@ def _doubts(file: str, change: Change, tree: Tree) -> Iterator[str]:
     if is_bodiless and (imports_from_wasm(new) or has_native_files(file, change.after, tree)):
         yield f"gopls does not check that the functions of {file} have a body elsewhere"
     yield from stale.doubts(file, gone, come, change, tree)
+    if constants := {name for d in gone if d.kind == "const" for name in d.names}:
+        yield from _doubts_about_lengths(file, constants, change, tree)
     if any(d.kind == "type" for d in gone + come):
         yield from _doubts_about_types(file, change.after, tree, {*old.shadows, *new.shadows})
+
+
+def _sees_a_large_array(file: str, change: Change, tree: Tree) -> bool:
+    """Whether its package, or one that it needs, has an array that may be large."""
+    states = (tree.state(build, change.after) for build in tree.layout.affected_by([file]))
+    return any(
+        state.source(other).has_risk("large_array")
+        for state in states
+        for folder in state.graph.needs([folder_of(file)])
+        for other in state.graph.files.get(folder, ())
+    )
+
+
+def _doubts_about_lengths(
+    file: str, constants: set[str], change: Change, tree: Tree
+) -> Iterator[str]:
+    """A constant that has changed may be the length of an array in any file that sees it."""
+    folder = folder_of(file)
+    for build in tree.layout.affected_by([file]):
+        state = tree.state(build, change.after)
+        names = stale.with_dependent_constants(state, folder, constants)
+        for user in sorted({*state.graph.files.get(folder, ()), *state.graph.importers(folder)}):
+            lengths = (r.mentions for r in state.source(user).risks if r.kind == "large_array")
+            if any(word.rpartition(".")[2] in names for each in lengths for word in each.split()):
+                yield _RISKS["large_array"].format(user)
 
 
 def _doubts_about_types(

@@ -16,7 +16,7 @@ _LINE = (
 )
 
 
-class Package(NamedTuple):
+class ForeignPackage(NamedTuple):
     files: str
     imports: tuple[str, ...]
 
@@ -26,7 +26,7 @@ class Outside:
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-        self._known: dict[tuple[Build, Target], dict[str, Package]] = {}
+        self._known: dict[tuple[Build, Target], dict[str, ForeignPackage]] = {}
 
     def may_import(self, folder: str, graph: Graph, budget: Budget) -> bool:
         packages = self._packages(graph, self._tree.home, budget)
@@ -43,7 +43,9 @@ class Outside:
             return True
         return any(here.get(path, package) != package for path, package in there.items())
 
-    def _packages(self, graph: Graph, target: Target, budget: Budget) -> dict[str, Package] | None:
+    def _packages(
+        self, graph: Graph, target: Target, budget: Budget
+    ) -> dict[str, ForeignPackage] | None:
         """None where go cannot tell."""
         tree = self._tree
         known = self._known.setdefault((graph.build, target), {})
@@ -55,5 +57,5 @@ class Outside:
                 return None
             for path, files, imports, _ in rows:
                 if not tree.layout.folder_for(path, graph.build):
-                    known[path] = Package(files, tuple(imports.split()))
+                    known[path] = ForeignPackage(files, tuple(imports.split()))
         return known

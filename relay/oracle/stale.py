@@ -100,14 +100,14 @@ def _files_with_measures_from(
     }
     if is_edited:
         return list(_files_with_constants_from(state, folder, names)) if names else []
-    is_exported = not all(map(is_private, _with_dependent_constants(state, folder, names)))
+    is_exported = not all(map(is_private, with_dependent_constants(state, folder, names)))
     return list(files[:1]) if is_exported else []
 
 
 def _files_with_constants_from(state: BuildState, folder: str, changed: set[str]) -> Iterator[str]:
     """The importers that declare a constant by one of these names, or by one that follows them."""
     importers = [file for file in state.graph.importers(folder) if not file.endswith("_test.go")]
-    names = _with_dependent_constants(state, folder, changed) if importers else set()
+    names = with_dependent_constants(state, folder, changed) if importers else set()
     exported = {name for name in names if not is_private(name)}
     for file in sorted(importers) if exported else ():
         source = state.source(file)
@@ -117,7 +117,7 @@ def _files_with_constants_from(state: BuildState, folder: str, changed: set[str]
                 yield file
 
 
-def _with_dependent_constants(state: BuildState, folder: str, names: set[str]) -> set[str]:
+def with_dependent_constants(state: BuildState, folder: str, names: set[str]) -> set[str]:
     code, found, pending = state.graph.part(folder, Part.CODE), set(names), list(names)
     while pending:
         name = pending.pop()

@@ -15,8 +15,8 @@ from relay.go.tree import Tree
 from relay.gopls.connection import RefusedError
 from relay.oracle.by_compiler import for_test_builds
 from relay.oracle.change import read_change
-from relay.oracle.compiler import Job
-from relay.oracle.confirmation import Confirmation, Request
+from relay.oracle.compiler import CompileJob
+from relay.oracle.confirmation import Confirmation, ConfirmRequest
 from relay.oracle.context import Context
 from relay.oracle.diagnostics import fold_twins, placed
 from relay.oracle.judgement import Judgement
@@ -59,7 +59,7 @@ def standing(context: Context, folder: str, query: Query, cancel: Cancel) -> Ver
     silent = _silent_errors(context, [f for f in headers if is_in(f, folder)], overlays)
     judgement.add(d for d in silent if not (d.is_syntax and d.file in unparsed))
     jobs = [
-        Job(build, tree.home, (), wide, imported=hidden)
+        CompileJob(build, tree.home, (), wide, imported=hidden)
         for build, graph in graphs.items()
         for wide in [not unproven.isdisjoint(graph.listed)]
         if (hidden := graph.paths_of(graph.unlisted - set(listed))) or wide
@@ -75,7 +75,7 @@ def standing(context: Context, folder: str, query: Query, cancel: Cancel) -> Ver
     word = Confirmation()
     if is_confirmed and not found:
         at_head = functools.partial(_at_head, tree, overlays)
-        request = Request(at_head, folder=folder, overlays=overlays)
+        request = ConfirmRequest(at_head, folder=folder, overlays=overlays)
         word = context.confirm(request, context.settings.budget("confirm", cancel))
         errors += (d for d in word.problems if d.is_error)
         found = [d for d in word.problems if is_in(d.file, folder) or is_module_file(d.file)]

@@ -14,7 +14,7 @@ from relay.oracle.attribution import attribute
 from relay.oracle.by_compiler import plan
 from relay.oracle.by_gopls import judge_in_any_build
 from relay.oracle.change import folder_named, read_change
-from relay.oracle.compiler import Job
+from relay.oracle.compiler import CompileJob
 from relay.oracle.context import Context
 from relay.oracle.diagnostics import placed
 from relay.oracle.judgement import Judgement, some
@@ -90,7 +90,7 @@ def _judge(
 
     wide = impact and not gaps.stays_in_bodies(change, context.tree)
     # file -> why gopls's word is not enough for it
-    doubted, jobs = gaps.beyond_gopls(change, context.tree), list[Job]()
+    doubted, jobs = gaps.beyond_gopls(change, context.tree), list[CompileJob]()
     if is_gopls_asked := not doubted:
         work = functools.partial(judge_in_any_build, change, impact=impact, wide=wide)
         try:

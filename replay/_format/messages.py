@@ -3,14 +3,9 @@
 import json
 import os
 from collections.abc import Callable
+from typing import Any, TypeAlias
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any, TypeAlias
-
-    Json: TypeAlias = Any
-else:
-    Json = object
+Json: TypeAlias = Any
 Message = dict[str, Json]
 StrPath = str | os.PathLike[str]
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from itertools import count, takewhile
+from typing import TYPE_CHECKING
 
 from replay._format.errors import ReplayError, TranscriptError
 from replay._format.messages import (
@@ -17,7 +18,6 @@ from replay._format.messages import (
     method_of,
 )
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pathlib import Path
 

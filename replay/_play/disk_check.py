@@ -1,15 +1,10 @@
 """Holds a live workspace against the fingerprints of recordings."""
 
-from __future__ import annotations
-
+from replay._format.disk import Disk, change_of, is_same
 from replay._format.messages import Message, canonical, dig
 from replay._format.placeholders import REAL_ROOT, is_linked, is_within, values_for_replay
 from replay._play.meaning import digest
 from replay._play.script import Script, Step
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from replay._format.disk import Disk
 
 
 def name_of(fingerprint: Message, *, linked: bool) -> str:
@@ -48,8 +43,6 @@ class DiskCheck:
             return []
         if request.method == "initialize":
             return self.differences(script, root)
-        from replay._format.disk import change_of, is_same
-
         # The test may be writing already, so any content that the file ever had will do.
         lists = [step.entry.body for step in script.steps if step.entry.kind == "files"]
         return [
@@ -67,8 +60,6 @@ class DiskCheck:
         return self._strict or not (holds_suite or is_within(transcript.name, root))
 
     def _disk(self, script: Script, root: str) -> Disk:
-        from replay._format.disk import Disk  # which a transcript of format 1 never needs
-
         names, rules = script.transcript.header.get("variables", ()), script.rules
         key = (root, *rules.exclude)
         if key not in self._disks:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from functools import cached_property
 from itertools import chain, takewhile
+from typing import TYPE_CHECKING
 
 from replay._format.messages import (
     METHOD_NOT_FOUND,
@@ -22,6 +23,7 @@ from replay._format.messages import (
 )
 from replay._format.placeholders import announced_root
 from replay._format.transcript import CLIENT
+from replay._play.disk_check import DiskCheck
 from replay._play.events import (
     Consequence,
     Doubt,
@@ -67,9 +69,7 @@ from replay._play.translator import Translator
 from replay._play.watcher import Watcher
 from replay._uri_text import percent_decode
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from replay._play.disk_check import DiskCheck
     from replay._play.mismatch import Explainer
 
 _EDIT = "textDocument/didChange"

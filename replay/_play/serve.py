@@ -10,6 +10,7 @@ import queue
 import threading
 import time
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from replay._format.messages import Message, StrPath, decode_object, encode
 from replay._format.rules import Rules
@@ -34,7 +35,6 @@ from replay._play.player import Player
 from replay._play.script import Script
 from replay.framing import FrameDecoder, FramingError, encode_frame
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from replay._play.catalogue import Card
     from replay._play.chooser import Chooser

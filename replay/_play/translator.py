@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from replay._format.lookalikes import spelled_out_in
 from replay._format.messages import Json, Message
 from replay._format.placeholders import Placeholders, values_for_replay, working_folder
 from replay._format.transcript import CLIENT
 from replay._play.script import Script
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from replay._format.secrets import Secrets
 

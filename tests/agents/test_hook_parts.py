@@ -2,6 +2,7 @@
 
 import difflib
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -135,3 +136,18 @@ def test_long_words_are_cut_below_what_hosts_take_and_keep_their_last_line():
         [report.Paragraph("errors", "x" * 50_000)], "Nothing was written"
     ).for_model
     assert len(words) < 10_000 and "(cut; " in words and "Nothing was written" in words
+
+
+@pytest.mark.parametrize(
+    ("tool", "given", "read"),
+    [
+        ("Read", {"file_path": "a.go"}, ["a.go"]),
+        ("view", {"path": "README.md"}, []),
+        ("Bash", {"command": "sed -n 1,80p 'a.go'; cat b/b.go"}, ["a.go", "b/b.go"]),
+        ("Edit", {"file_path": "a.go", "old_string": "a", "new_string": "b"}, []),
+    ],
+)
+def test_the_go_files_that_a_call_has_read(tmp_path, tool, given, read):
+    event = {"hook_event_name": "PostToolUse", "tool_name": tool, "tool_input": given}
+    found = events.read(json.dumps(event).encode(), str(tmp_path)).files_read
+    assert list(map(Path, found)) == [tmp_path / file for file in read]

@@ -82,7 +82,7 @@ def test_its_policy_baseline_and_pin_open_whole(tmp_path, baseline, encoding):
 
 
 def test_its_usage_log_is_summed(toolless_user):
-    folder = log.folder(toolless_user.env)
+    folder = toolless_user.usage_folder
     folder.mkdir(parents=True)
     shutil.copy(RELEASED / "usage.jsonl", folder / f"{log.day(time.time())}.jsonl")
     sums = toolless_user.json("stats")

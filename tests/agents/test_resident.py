@@ -231,7 +231,7 @@ def test_status_and_stop_go_by_root(host):
     shown = host.run("status", "--format", "text")
     assert shown.returncode == 1 and "the next query starts one" in shown.stdout
     assert host.run("stop", "--all").stdout.endswith(f"{inner}\n")
-    assert {path.name for path in socket_of(host).parent.iterdir()} <= {"room.lock"}
+    assert {path.name for path in socket_of(host).parent.iterdir()} <= {"room.lock", "sockets.lock"}
 
 
 def test_it_ends_when_idle(host):

@@ -48,7 +48,7 @@ def test_what_only_the_compiler_sees_sends_the_agent_back(turn):
     assert "lib/lib.go:3:3: error: misplaced compiler directive" in session.send("Stop")["reason"]
     assert session.change((LIB, "//go:noinline\n", "")) == ""
     assert session.send("Stop", stop_hook_active=True) == {}
-    lines = (line for day in log.day_files(log.folder(session.env)) for line in day.open("rb"))
+    lines = (line for day in log.day_files(log.folder()) for line in day.open("rb"))
     assert summary.summarise(lines)["overruled"] == 1
 
 

@@ -3,7 +3,6 @@
 import json
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
@@ -17,7 +16,7 @@ CALL = {"op": "validate", "transport": "cli", "ms": 1.0}
 
 
 def entries(user):
-    files = log.day_files(log.folder(user.env))
+    files = log.day_files(user.usage_folder)
     return [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
 
 
@@ -63,7 +62,7 @@ def test_a_state_folder_that_cannot_be_written_costs_no_answer(toolless_user):
 
 
 def test_percentiles_days_and_damaged_lines(toolless_user):
-    folder, now = log.folder(toolless_user.env), time.time()
+    folder, now = toolless_user.usage_folder, time.time()
     log.append(folder, CALL | {"ms": 1000}, now - 5 * DAY)
     for ms in range(100, 0, -1):
         log.append(folder, CALL | {"ms": ms}, now)
@@ -87,7 +86,7 @@ def test_old_days_are_removed_and_other_files_are_not(tmp_path):
 
 
 def test_a_full_day_takes_no_more_and_stats_say_so(toolless_user):
-    folder, now = log.folder(toolless_user.env), time.time()
+    folder, now = toolless_user.usage_folder, time.time()
     write_files(folder, {f"{log.day(now)}.jsonl": b" " * log.LARGEST_DAY})
     log.append(folder, CALL, now)
     sums = toolless_user.json("stats")
@@ -95,21 +94,12 @@ def test_a_full_day_takes_no_more_and_stats_say_so(toolless_user):
 
 
 def test_lines_written_at_once_do_not_mix(toolless_user):
-    folder = log.folder(toolless_user.env)
+    folder = toolless_user.usage_folder
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda ms: log.append(folder, CALL | {"ms": ms}, 0), range(400)))
     assert sorted(entry["ms"] for entry in entries(toolless_user)) == list(range(400))
 
 
-@pytest.mark.parametrize(
-    ("platform", "env", "state"),
-    [
-        ("linux", {}, "/h/.local/state"),
-        ("linux", {"XDG_STATE_HOME": "relative"}, "/h/.local/state"),
-        ("darwin", {}, "/h/Library/Application Support"),
-        ("darwin", {"XDG_STATE_HOME": "/s"}, "/s"),
-        ("win32", {"LOCALAPPDATA": "/l"}, "/l"),
-    ],
-)
-def test_where_they_are_kept(platform, env, state):
-    assert log.folder({"HOME": "/h", **env}, platform) == Path(state, "gopls-relay/usage")
+def test_a_relative_state_folder_puts_nothing_in_the_tree(monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", "relative")
+    assert log.folder().is_absolute()

@@ -2,10 +2,12 @@
 
 import json
 import os
+from pathlib import Path
 
 from relay.agents.hook import events
 from relay.agents.hook.answer import answer, encode
-from relay.agents.resident.session import RequestContext, SharedSession
+from relay.agents.resident.jobs import RequestContext
+from relay.agents.resident.session import SharedSession
 from relay.agents.turn.machine import HookOptions
 from tests.support.scenarios import run_relay, write_files
 from tests.support.tapes import without_gopls
@@ -57,6 +59,10 @@ class User:
         assert (done.returncode, done.stderr) == (0, "")
         return json.loads(done.stdout) if done.stdout else None
 
+    @property
+    def usage_folder(self):
+        return Path(self.env["XDG_STATE_HOME"], "gopls-relay/usage")
+
     def read(self, file):
         return (self.root / file).read_text("utf-8")
 
@@ -97,10 +103,10 @@ class Session(User):
         shared = self._sessions[root]
 
         def later(job):
-            return self.is_warm_in_time and job(RequestContext(shared, self.env))
+            return self.is_warm_in_time and job.run(RequestContext(shared, self.env))
 
         waits = {"later": later, "is_awaited": lambda: self.is_awaited}
-        return job(RequestContext(shared, self.env, elsewhere=self._run, **waits))
+        return job.run(RequestContext(shared, self.env, elsewhere=self._run, **waits))
 
     def reply(self, event, **options):
         read = events.read(json.dumps({"session_id": "s", "cwd": str(self.root)} | event).encode())

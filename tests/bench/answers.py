@@ -3,17 +3,17 @@
 from dataclasses import replace
 
 from relay.base.model import Diagnostic, Finding, Location, Position, Skip, Verdict
-from relay.bench.truth import Problem, Truth
+from relay.bench.truth import Complaint, Truth
 
 CLEAN = Truth("")
 
 
 def refusal(*errors, by="go build"):
-    return Truth(by, tuple(Problem(*error) for error in errors))
+    return Truth(by, tuple(Complaint(*error) for error in errors))
 
 
 def vetted(*findings):
-    return Truth("", (), tuple(Problem(*finding) for finding in findings))
+    return Truth("", (), tuple(Complaint(*finding) for finding in findings))
 
 
 def error(line, code, *, file="a.go", end_line=None, related=(), **fields):

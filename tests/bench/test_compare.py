@@ -8,7 +8,7 @@ from relay.bench import report
 from relay.bench.cases import entry
 from relay.bench.compare import compare
 from relay.bench.corpus import Case
-from relay.bench.truth import Problem
+from relay.bench.truth import Complaint
 from tests.bench.answers import CLEAN, answer, error, refusal, vetted, warning
 
 UNDEFINED = refusal(("a.go", 3, "undefined: x"))
@@ -55,7 +55,7 @@ def test_outcome(truth, result, outcome):
 
 
 def test_a_finding_that_only_moved_is_not_new():
-    old = Problem("a.go", 3, "self-assignment of v", "assign", "v = v")
+    old = Complaint("a.go", 3, "self-assignment of v", "assign", "v = v")
     moved, copy = old._replace(line=5), old._replace(line=6)
     assert vetted(moved, copy).since([old]).findings == (copy,)
 

@@ -229,3 +229,8 @@ def test_complete_answers_with_what_is_near(agent):
     assert complete("receipt.") == complete("receipt.Li") == (False, [line])
     assert complete("xyzzy.") == (False, [])
     assert [e["name"] for e in agent.ask("scope", CART, prefix="S")["symbols"]] == ["Sample"]
+
+
+def test_an_import_that_the_change_removes_is_to_be_kept(agent):
+    found = agent.validate(CHECKOUT, f'\t"{SHOP}/cart"\n', "")["diagnostics"][0]
+    assert found["fix"] == f'keep import "{SHOP}/cart", which this change removes'

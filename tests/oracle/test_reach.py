@@ -99,3 +99,38 @@ def test_gopls_judges_a_tagged_file_with_the_files_that_its_tag_chooses(farm, st
     assert places(agent.validate("gate/g.go", "N ", "M ", others=both)) == ["barn/doc.go:3"]
     assert agent.validate(".")["verdict"] == "pass"
     assert steps("asking go,") == 0
+
+
+def test_an_edit_of_imports_never_takes_gopls_back_to_the_old_ones(farm, steps):
+    """Each change of imports costs a `go list`, and then the question which ones gopls has."""
+    agent = farm({"barn/barn.go": BARN, "gate/gate.go": GATE})
+    agent.write("gate/gate.go", GATE + "var _ int = 1.5\n")
+    assert places(agent.validate(".")) == ["gate/gate.go:6"]
+    asked = steps("asking gopls for the imports")
+    result = agent.validate("gate/gate.go", '"m/barn"', '"m/barn"\nimport "strings"')
+    assert [(d["line"], d["introduced"]) for d in result["diagnostics"]] == [(4, True), (7, False)]
+    assert steps("asking gopls for the imports") == asked + 1
+
+    agent.write("gate/gate.go", agent.read("gate/gate.go").replace('n"', 'n"\nimport "strings"'))
+    assert agent.validate("gate/gate.go", "1.5", 'strings.Count("", "")')["verdict"] == "pass"
+    assert steps("asking gopls for the imports") == asked + 1
+
+
+def test_the_errors_from_before_an_edit_are_known_with_no_second_look(farm, steps):
+    agent = farm({"barn/barn.go": BARN})
+    agent.write("barn/barn.go", BARN + "var _ int = 1.5\n")
+    assert places(agent.validate(".")) == ["barn/barn.go:4"]
+    pulls = steps("pulling")
+    result = agent.validate("barn/barn.go", "return 1", 'return ""')
+    assert [(d["line"], d["introduced"]) for d in result["diagnostics"]] == [(3, True), (4, False)]
+    assert steps("pulling") == pulls + 1
+
+
+def test_a_preloaded_file_needs_no_pull_and_still_gets_its_warnings(farm, steps):
+    text = 'package barn\n\nimport "fmt"\n\nvar _ = fmt.Sprintf("%d", "")\n'
+    agent = farm({"barn/barn.go": text, "barn/other_plan9.go": "package barn\n"})
+    for file in ("barn/other_plan9.go", "barn/absent.go", "barn/barn.go"):
+        agent.oracle._core.preload(str(agent.root / file))
+    assert (steps("preloading"), steps("pulling")) == (1, 1)
+    assert places(agent.validate("barn/barn.go", impact=False, confirm=False)) == ["5"]
+    assert steps("pulling") == 1

@@ -9,6 +9,7 @@ from jsonschema import Draft202012Validator
 
 from relay import Oracle, RelayError
 from relay.base import schema
+from tests.support.marks import with_links
 
 CART = "cart/cart.go"
 
@@ -137,3 +138,11 @@ def test_an_unknown_param_is_refused_only_where_no_change_is_left(offline_agent)
         offline_agent.call("validate", {"file": "cart/cart.go", "contents": "package cart\n"})
     params = {"file": "cart/_x.go", "content": "package cart\n", "trace": True}
     assert offline_agent.call("validate", params)["verdict"] == "unknown"
+
+
+@with_links
+def test_a_deletion_that_would_leave_a_dangling_link(offline_agent, shop):
+    (shop / "stock/linked.go").symlink_to("../cart/sample.go")
+    deleted = [{"file": "cart/sample.go", "delete": True}]
+    with pytest.raises(RelayError, match=r"stock/linked\.go is a link to cart/sample\.go"):
+        offline_agent.validate("cart/cart.go", others=deleted)

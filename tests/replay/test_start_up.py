@@ -18,7 +18,7 @@ from tests.replay import stories
         ("replay.framing", {"json", "pathlib", "subprocess", "replay._format"}),
         ("replay.jsonrpc", {"click", "jsonschema", "lsprotocol", "replay._format"}),
         ("replay._launch", {"click", "dataclasses", "jsonschema", "lsprotocol", "orjson"}),
-        ("replay._launch", {"difflib", "hashlib", "subprocess", "typing"}),
+        ("replay._launch", {"difflib", "hashlib", "subprocess"}),
         ("replay.pytest_plugin", {"click", "jsonschema", "lsprotocol"}),
         ("replay._cli", {"jsonschema", "lsprotocol"}),
     ],
@@ -44,6 +44,6 @@ def test_a_plain_serve_answers_with_only_what_it_needs(root, flags):
     initialize = Placeholders(str(root), {}).reveal(replay.read_transcript(tour).entries[0].body)
     request = encode_frame(json.dumps(initialize).encode())
     answer, loaded = run("-m", "replay", "serve", tour, *flags, stdin=request)
-    slow = {"click", "difflib", "hashlib", "pathlib", "subprocess", "typing", "urllib.parse"}
+    slow = {"click", "difflib", "hashlib", "pathlib", "subprocess", "urllib.parse"}
     assert b'"capabilities"' in answer and "replay._play.player" in loaded
     assert (loaded - run("-c", "import runpy")[1]) & slow == set()

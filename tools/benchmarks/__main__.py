@@ -9,7 +9,7 @@ import click
 from tools import benchmarks
 from tools.benchmarks.report import table
 
-_ON_CHECKOUTS = ("repositories", "stops", "tests", "worktrees")
+_ON_CHECKOUTS = ("hunks", "repositories", "stops", "tests", "worktrees")
 
 
 @click.command()
@@ -27,7 +27,7 @@ _ON_CHECKOUTS = ("repositories", "stops", "tests", "worktrees")
     type=click.IntRange(1),
     default=20,
     show_default=True,
-    help="How many of each project's newest commits `stops` and `tests` replay.",
+    help="How many of each project's newest commits `hunks`, `stops` and `tests` replay.",
 )
 @click.option("--faults", type=click.IntRange(0), default=25, help="How many `tests` seeds.")
 @click.option("--seed", default=1, help="For those faults.")
@@ -53,7 +53,7 @@ def main(
         raise click.UsageError(f"`{needy[0]}` runs on real projects; give --repository PATH")
     missed = False
     for name in names or [name for name in known if checkouts or name not in _ON_CHECKOUTS]:
-        options = {"count": commits} if name in ("stops", "tests") else {}
+        options = {"count": commits} if name in ("hunks", "stops", "tests") else {}
         options |= {"faults": faults, "seed": seed} if name == "tests" else {}
         rows = modules[name].run(quick, *(checkouts if name in _ON_CHECKOUTS else ()), **options)
         click.echo(f"\n## {name}\n\n{table(rows)}")

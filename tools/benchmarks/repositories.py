@@ -1,4 +1,4 @@
-"""Real projects, given by path: new declarations, their own commits, and the hook's waits."""
+"""Real projects, given by path: new declarations, and the hook's waits."""
 
 import contextlib
 import os
@@ -15,12 +15,11 @@ from relay.bench import commits
 from relay.go.paths import folder_of
 from relay.go.reader import Reader
 from relay.go.tree import Tree
-from tools.benchmarks import hunks, waits
+from tools.benchmarks import waits
 from tools.benchmarks.clients import Relay, environment
 from tools.benchmarks.edits import Subject
 from tools.benchmarks.report import Row, at_most, race
 
-COMMITS = 25
 _ADDITIONS = {
     "function": "func Added{}() {{}}",
     "type": "type Added{} struct{{}}",
@@ -36,7 +35,6 @@ def run(quick: bool, *checkouts: Path) -> list[Row]:
             for part in (
                 _declarations(scratch.root, subject, 2 if quick else 15),
                 waits.rows(scratch.root, subject, quick),
-                hunks.rows(scratch, commits.latest(checkout, os.environ, 2 if quick else COMMITS)),
             ):
                 for row in part:
                     rows.append(replace(row, name=f"{checkout.name}: {row.name}"))

@@ -41,6 +41,11 @@ class Shell:
         event = {"hook_event_name": name, "session_id": "bench", "cwd": str(self.root)}
         return self.relay("hook", *flags, stdin=json.dumps(event))
 
+    def read(self, file: str) -> str:
+        """Tell the hook that the agent has read a file."""
+        call = {"tool_name": "Read", "tool_input": {"file_path": str(self.root / file)}}
+        return self.relay("hook", stdin=json.dumps({"hook_event_name": "PostToolUse", **call}))
+
     def validate(self, file: str, content: str, *flags: str) -> str:
         return self.relay("validate", file, "--content-from", "-", *flags, stdin=content)
 

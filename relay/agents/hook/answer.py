@@ -1,8 +1,6 @@
 """The answer to an event: from its session's turn, or, where it has none, from the write alone."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
-from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +10,7 @@ from relay.agents.hook.events import AnnouncedWrite, Event
 from relay.agents.hook.queries import query_for
 from relay.agents.hook.report import HookAnswer, Paragraph
 from relay.agents.lines import explain
-from relay.agents.resident.session import Job
+from relay.agents.resident.jobs import Ask, Job
 from relay.agents.turn import runner
 from relay.agents.turn.machine import HookOptions
 
@@ -29,7 +27,7 @@ def answer(event: Event, options: HookOptions, run: Run, env: Mapping[str, str])
     if root and has_turn:
         writes = {str(project): own + others for project, own in projects.items()}
         try:
-            found: HookAnswer | None = run(Path(root), partial(runner.take, event, options, writes))
+            found: HookAnswer | None = run(Path(root), runner.TakeEvent(event, options, writes))
         except Exception as failure:
             what = "this turn ends" if event.moment == "stop" else "the code is"
             return HookAnswer([report.unanswered(what, explain(failure).detail, outage=True)])
@@ -75,6 +73,6 @@ def _judge(writes: list[AnnouncedWrite], project: Path, run: Run) -> Iterator[Pa
     query = None  # until there is one, a failure is the edit's and no outage
     try:
         if query := query_for(writes, project):
-            yield from report.judged(run(project, methodcaller("ask", "validate", query, "hook")))
+            yield from report.judged(run(project, Ask("validate", query, "hook")))
     except Exception as failure:
         yield report.unanswered(_WRITE, explain(failure).detail, outage=bool(query))

@@ -1,16 +1,10 @@
 """How long the hook may hold a tool call. On the quick path."""
 
-from __future__ import annotations
-
 import time
+from collections.abc import Mapping
 
 from relay.agents.hook import marks
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-
-    from relay.agents.hook.events import Event
+from relay.agents.hook.events import Event
 
 SWITCH = "GO_AI_NATIVE_HOOK_DEADLINE"
 _USUAL, _LONGEST = 1.0, 3600.0

@@ -1,17 +1,12 @@
 """A host's event: the moment of the turn that it marks, and the writes that it announces. Pure."""
 
-from __future__ import annotations
-
 import json
 import os
+from typing import Any, NamedTuple, Self
 
 from relay.agents import roots
 from relay.agents.hook import tools
 from relay.base.limits import LARGEST_INPUT, OVER_THE_LIMIT
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 _MOMENTS = {
     "start": (
@@ -40,23 +35,15 @@ class EventError(Exception):
     """The input is no event of a host's."""
 
 
-class AnnouncedWrite:
+class AnnouncedWrite(NamedTuple):
     """What is about to happen to one file, which is named by its absolute path."""
 
-    def __init__(
-        self,
-        file: str,
-        *,
-        content: str | None = None,
-        edit: tuple[str, str, bool] | None = None,
-        hunks: list[str] | None = None,
-        moved_from: str | None = None,
-        delete: bool = False,
-    ) -> None:
-        self.file = file
-        self.content, self.edit, self.hunks = content, edit, hunks
-        self.moved_from = moved_from  # the file that `hunks` apply to, if not this one
-        self.delete = delete
+    file: str
+    content: str | None = None
+    edit: tuple[str, str, bool] | None = None
+    hunks: tuple[str, ...] | None = None
+    moved_from: str | None = None  # the file that `hunks` apply to, if not this one
+    delete: bool = False
 
     @property
     def is_go(self) -> bool:
@@ -159,12 +146,12 @@ class Event:
 
     def pack(self) -> dict[str, Any]:
         """As plain values, for the resident relay."""
-        return vars(self) | {"writes": list(map(vars, self.writes))}
+        return vars(self) | {"writes": list(map(tuple, self.writes))}
 
     @classmethod
-    def unpack(cls, packed: dict[str, Any]) -> Event:
+    def unpack(cls, packed: dict[str, Any]) -> Self:
         event = cls.__new__(cls)
-        vars(event).update(packed, writes=[AnnouncedWrite(**write) for write in packed["writes"]])
+        vars(event).update(packed, writes=[AnnouncedWrite(*write) for write in packed["writes"]])
         return event
 
     @property
@@ -220,10 +207,10 @@ class Event:
                 writes.append(AnnouncedWrite(file, delete=True))
             elif body and body[0].startswith(_MOVE):
                 target = self._path(body[0].removeprefix(_MOVE).strip())
-                writes.append(AnnouncedWrite(target, hunks=body[1:], moved_from=file))
+                writes.append(AnnouncedWrite(target, hunks=tuple(body[1:]), moved_from=file))
                 writes += [AnnouncedWrite(file, delete=True)] if target != file else []
             else:
-                writes.append(AnnouncedWrite(file, hunks=body))
+                writes.append(AnnouncedWrite(file, hunks=tuple(body)))
         return writes
 
     def _path(self, named: str) -> str:

@@ -1,19 +1,13 @@
 """Which project an event is about, and advice that has to wait for the next run of the hook."""
 
-from __future__ import annotations
-
 import os
+from collections.abc import Mapping
 
 from relay.agents import roots
+from relay.agents.hook.events import Event
 from relay.agents.resident import place
 from relay.base import repository
 from relay.base.files import replace_file
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-
-    from relay.agents.hook.events import Event
 
 _LEVELS_SEARCHED = 3
 _FOLDERS_SEARCHED = 200

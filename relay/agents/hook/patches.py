@@ -9,20 +9,20 @@ _AT_END = "*** End of File"
 
 
 @dataclass
-class Hunk:
+class PatchHunk:
     landmarks: list[str] = field(default_factory=list)  # after each @@: lines to pass on the way
     old: list[str] = field(default_factory=list)
     new: list[str] = field(default_factory=list)
     at_end: bool = False
 
 
-def _hunks(body: Sequence[str], file: str) -> list[Hunk]:
-    hunks = [Hunk()]
+def _hunks(body: Sequence[str], file: str) -> list[PatchHunk]:
+    hunks = [PatchHunk()]
     for line in body:
         hunk = hunks[-1]
         if line.startswith("@@"):
             if hunk.old or hunk.new:
-                hunks.append(Hunk())
+                hunks.append(PatchHunk())
             hunks[-1].landmarks += [line[3:]] if line[2:].strip() else []
         elif line.rstrip() == _AT_END:
             hunk.at_end = True

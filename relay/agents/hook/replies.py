@@ -1,16 +1,10 @@
 """What each host understands on a hook's stdout. No reply ever grants a permission."""
 
-from __future__ import annotations
-
 import json
+from collections.abc import Mapping
 
 from relay.agents.hook import marks
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-
-    from relay.agents.hook.events import Event
+from relay.agents.hook.events import Event
 
 
 def reply(

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from typing import Any
 
 # In lower case, since hosts differ in that.
 _HARMLESS = """read view grep glob read_file read_many_files grep_search file_search list_dir

@@ -1,7 +1,7 @@
 """A host's configuration files on disk. Each keeps its encoding, line ends, mode and links."""
 
-import codecs
 import contextlib
+import json
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,8 +13,6 @@ from relay.base.errors import RelayError
 from relay.base.files import replace_file
 
 LARGEST_FILE = 8 << 20
-
-_MARKED = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 @dataclass(frozen=True)
@@ -28,20 +26,18 @@ def plan(path: Path, merge: Merge, options: SetupOptions) -> FileUpdate:
     """What the file should hold. Raises `RelayError` if what it holds now cannot be kept."""
     try:
         old = _read(path)
-        encoding = _MARKED.get((old or b"")[:2], "utf-8")
+        encoding = json.detect_encoding(old or b"")
         # A comment saved in a legacy code page stays as it is.
-        errors = "surrogateescape" if encoding == "utf-8" else "strict"
-        saved = (old or b"").decode(encoding, errors)
-        text = saved.removeprefix("\ufeff").replace("\r\n", "\n")
+        saved = (old or b"").decode(encoding, "surrogateescape")
+        text = saved.replace("\r\n", "\n")
         merged = merge(text, options)
         if merged == text:
             return FileUpdate(path, old or b"", "unchanged")
         if not merged.strip() and not path.is_symlink():
             return FileUpdate(path, b"", "removed")
         merged = merged or ("{}\n" if path.suffix == ".json" else "")
-        mark = "\ufeff" if saved.startswith("\ufeff") else ""
         merged = merged.replace("\n", "\r\n" if "\r\n" in saved else "\n")
-        data = (mark + merged).encode(encoding, errors)
+        data = merged.encode(encoding, "surrogateescape")
     except (OSError, ValueError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise RelayError(

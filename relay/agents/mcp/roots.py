@@ -9,12 +9,12 @@ import contextlib
 import os
 import threading
 from collections.abc import Mapping, Sequence
-from operator import methodcaller
 from pathlib import Path
 
 from relay.agents.checkouts import Sessions
 from relay.agents.resident import ask
-from relay.agents.resident.session import Declined, Job
+from relay.agents.resident.jobs import Job, McpQuery, StartGopls
+from relay.agents.resident.session import Declined
 from relay.agents.roots import in_go_project, is_too_wide, shared_root
 from relay.base.budget import Cancel
 from relay.base.errors import RelayError
@@ -66,7 +66,7 @@ class Roots:
     def warm(self, root: Path) -> None:
         with contextlib.suppress(RelayError):  # each call will report it
             try:
-                self._of_resident(root, methodcaller("warm"), Cancel())
+                self._of_resident(root, StartGopls(), Cancel())
             except Declined:
                 self.oracle(root).home.start()
 
@@ -79,7 +79,7 @@ class Roots:
                 "add --root and the project's folder to its args, or open that folder in the host",
             )
         try:
-            return self._of_resident(root, methodcaller("call", query, root, yields=True), cancel)
+            return self._of_resident(root, McpQuery(query, root), cancel)
         except Declined:
             if warming := self._warming.get(root):
                 warming.join()  # so that gopls hears the same, whichever thread was quicker

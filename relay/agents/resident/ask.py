@@ -1,19 +1,19 @@
 """One job from a process that has no session of its own."""
 
-import _socket
 import contextlib
 import functools
 import pickle
+import socket
 import sys
 from collections.abc import Mapping
-from operator import methodcaller
 from pathlib import Path
 from typing import TypeVar
 
 from relay.agents import roots
 from relay.agents.recording import recorded
 from relay.agents.resident import client, launch, place
-from relay.agents.resident.session import Declined, Job, RequestContext, SharedSession
+from relay.agents.resident.jobs import Ask, Job, RequestContext
+from relay.agents.resident.session import Declined, SharedSession
 from relay.base.budget import Cancel
 from relay.base.errors import CancelledError, RelayError
 from relay.base.model import Result
@@ -45,7 +45,7 @@ class Dispatcher:
                 session, self._own_env, self._cancel, elsewhere=self.run
             )
             self._stack.callback(session.close)
-        return job(self._contexts[root])
+        return job.run(self._contexts[root])
 
     def close(self) -> None:
         self._stack.close()
@@ -61,7 +61,7 @@ def of_resident(program: str, env: Mapping[str, str], root: Path, job: Job[T], c
         raise Declined
     with contextlib.ExitStack() as stack:
 
-        def linked(link: _socket.socket) -> None:
+        def linked(link: socket.socket) -> None:
             if cancel.requested:
                 raise CancelledError
             stack.enter_context(cancel.waking(functools.partial(_hang_up, link)))
@@ -81,9 +81,9 @@ def of_resident(program: str, env: Mapping[str, str], root: Path, job: Job[T], c
 def question(folder: Path, op: str, params: object, transport: str) -> tuple[Path, Job[Result]]:
     """The root whose session serves a folder, and the job that asks it in the folder's names."""
     root = Path(roots.shared_root(str(folder := folder.resolve())))
-    return root, methodcaller("ask", op, params, transport, folder)
+    return root, Ask(op, params, transport, folder)
 
 
-def _hang_up(link: _socket.socket) -> None:
+def _hang_up(link: socket.socket) -> None:
     with contextlib.suppress(OSError):
-        link.shutdown(_socket.SHUT_RDWR)
+        link.shutdown(socket.SHUT_RDWR)

@@ -1,19 +1,13 @@
 """Asking a resident relay."""
 
-from __future__ import annotations
-
-import _socket
 import os
+import socket
 import time
+from collections.abc import Callable, Mapping
+from typing import Any
 
+from relay.agents.inputs import Inputs
 from relay.agents.resident import place, wire
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
-    from typing import Any
-
-    from relay.agents.inputs import Inputs
 
 # A resident relay at work says so more often than this.
 LONGEST_SILENCE = 10.0
@@ -24,16 +18,16 @@ class LateError(Exception):
     """The deadline has passed. The resident relay goes on with the work."""
 
 
-def connect(socket: str) -> _socket.socket | None:
+def connect(path: str) -> socket.socket | None:
     """A link to whoever listens there; None if nobody does."""
-    link = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
+    link = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM)
     try:
         link.settimeout(LONGEST_SILENCE)
-        place.reach(link.connect, socket)
+        place.reach(link.connect, path)
     except OSError as error:
         link.close()
         # macOS and the BSDs give ENOTSOCK for a plain file, where Linux refuses the connection.
-        if isinstance(error, FileNotFoundError | ConnectionRefusedError) or os.path.isfile(socket):
+        if isinstance(error, FileNotFoundError | ConnectionRefusedError) or os.path.isfile(path):
             return None
         raise
     return link
@@ -44,10 +38,10 @@ def ask(
     request: Mapping[str, Any],
     env: Mapping[str, str],
     *,
-    start: Callable[[str, str, Mapping[str, str]], _socket.socket | None] | None = None,
+    start: Callable[[str, str, Mapping[str, str]], socket.socket | None] | None = None,
     inputs: Inputs | None = None,
     deadline: float | None = None,
-    linked: Callable[[_socket.socket], object] = lambda _: None,
+    linked: Callable[[socket.socket], object] = lambda _: None,
 ) -> Any:
     """The resident relay's answer; None where the caller has to do the job itself.
 
@@ -55,17 +49,17 @@ def ask(
     """
     for _ in range(_ATTEMPTS if start else 1):
         try:
-            socket = place.socket_path(root, env, create=bool(start))
-            link = connect(socket)
+            path = place.socket_path(root, env, create=bool(start))
+            link = connect(path)
             if link is None and start and os.path.isdir(root):
-                link = start(root, socket, env)
+                link = start(root, path, env)
             if link is None:
                 return None
             sender = {"installation": place.installation(), "env": dict(env), "cwd": os.getcwd()}
             whole = {**request, **sender, "root": root, "has_deadline": deadline is not None}
             try:
                 linked(link)
-                return _converse(link, socket, whole, inputs, deadline)
+                return _converse(link, path, whole, inputs, deadline)
             finally:
                 link.close()
         except (ConnectionError, TimeoutError):
@@ -76,8 +70,8 @@ def ask(
 
 
 def _converse(
-    link: _socket.socket,
-    socket: str,
+    link: socket.socket,
+    path: str,
     request: object,
     inputs: Inputs | None,
     deadline: float | None,
@@ -99,7 +93,7 @@ def _converse(
         if deadline is not None and time.monotonic() >= deadline:
             raise LateError from None
         # Without its socket it holds up nobody else, and it ends if it ever wakes.
-        os.unlink(socket)
+        os.unlink(path)
         raise
 
 

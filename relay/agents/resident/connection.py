@@ -12,16 +12,17 @@ from typing import TypeVar
 
 from relay.agents import verbose
 from relay.agents.resident import ask, client, identity, place, wire
-from relay.agents.resident.session import Declined, Job, RequestContext, SharedSession
+from relay.agents.resident.jobs import Job, Preload, RequestContext
+from relay.agents.resident.session import Declined, SharedSession
 from relay.base.budget import Cancel
 from relay.base.errors import CancelledError, RelayError
 from relay.base.schema import Json
 
 T = TypeVar("T")
-Command = Callable[["Connection"], Json]
+Command = Callable[["ClientRequest"], Json]
 
 
-class Connection:
+class ClientRequest:
     """`program` starts the resident relay of another root."""
 
     def __init__(
@@ -41,7 +42,7 @@ class Connection:
             if self.request["kind"] == "command":
                 self._send(wire.ANSWER, command(self))
             elif self.request["kind"] == "preload":
-                self._later(lambda context: context.preload(self.request["files"]))
+                self._later(Preload(self.request["files"]))
                 self._send(wire.ANSWER)
             else:
                 self._send(wire.ANSWER, self._job())
@@ -90,7 +91,7 @@ class Connection:
         )
         try:
             with contextlib.closing(others):
-                return job(context)
+                return job.run(context)
         except RelayError:
             raise
         except CancelledError:
@@ -102,7 +103,7 @@ class Connection:
 
     def _later(self, job: Job[None]) -> None:
         threading.Thread(
-            target=job, args=[RequestContext(self._session, self.env)], daemon=True
+            target=job.run, args=[RequestContext(self._session, self.env)], daemon=True
         ).start()
 
     def _is_awaited(self) -> bool:

@@ -1,17 +1,12 @@
 """Whether to use a resident relay, and where its socket is."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import stat
 import sys
+from collections.abc import Callable, Mapping
 
 from relay.agents.switches import is_on
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
 
 SWITCH = "GO_AI_NATIVE_DAEMON"
 SUFFIX = ".sock"

@@ -5,6 +5,9 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+import psutil
+from filelock import FileLock
+
 from relay.agents.resident import control, place
 from relay.base import load, repository
 from relay.base.budget import Budget
@@ -37,8 +40,6 @@ def make_room(own_root: Path, env: Mapping[str, str], admit: Callable[[int], obj
     turns here, and each calls `admit` in its turn, so that the next counts it. `admit` gets the
     size that was expected, to hand on: the gopls that showed it may be the one that ends for room.
     """
-    from filelock import FileLock
-
     expected_mb = 0
     with contextlib.ExitStack() as stack:
         with contextlib.suppress(RelayError, OSError):  # and the lock's timeout
@@ -83,8 +84,6 @@ def _taken(residents: Sequence[control.Status]) -> float:
 
 
 def _excess(taken: float, share: float, env: Mapping[str, str]) -> float:
-    import psutil
-
     memory = psutil.virtual_memory()
     total, available = memory.total >> 20, memory.available >> 20
     limit = Settings.read(env).memory_mb or total // 2

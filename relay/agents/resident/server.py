@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from relay.agents.resident import identity, launch, place, pressure, wire
-from relay.agents.resident.connection import Command, Connection
+from relay.agents.resident.connection import ClientRequest, Command
 from relay.agents.resident.session import SharedSession
 
 # How often it looks whether its root and its socket are still there.
@@ -47,7 +47,7 @@ class _Server:
         self._session = SharedSession(root, functools.partial(pressure.make_room, root))
         self._started = self._last_used = time.monotonic()
         self._last_weighed = -math.inf
-        self._connections: set[Connection] = set()
+        self._connections: set[ClientRequest] = set()
         self._wake_up, self._waker = socket.socketpair()
         self._waker.setblocking(False)
         self._ending = False
@@ -92,7 +92,9 @@ class _Server:
 
     def _withdraw(self) -> None:
         """Take the socket away, unless a successor's is already in its place."""
-        with contextlib.suppress(OSError), launch.locked(self._path.parent):
+        if not self._owns_socket():  # the lock would bring a deleted folder back
+            return
+        with contextlib.suppress(OSError), launch.lock(self._path):
             if self._owns_socket():
                 self._path.unlink()
                 log = Path(place.log_path(str(self._path)))
@@ -111,12 +113,12 @@ class _Server:
             elif kind is None or "installation" not in request:
                 return  # no client of any version
             elif self._code.is_what_runs(request["installation"]):
-                self._receive(Connection(link, request, self._session, self._program))
+                self._receive(ClientRequest(link, request, self._session, self._program))
             else:
                 self._withdraw()
                 self.end()
 
-    def _receive(self, connection: Connection) -> None:
+    def _receive(self, connection: ClientRequest) -> None:
         self._connections.add(connection)
         try:
             connection.run(self._command)

@@ -1,24 +1,18 @@
 """The one session that a resident relay's clients share."""
 
 import contextlib
-import functools
 import threading
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from operator import methodcaller
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import TypeVar
 
-from relay.agents import checkouts, subfolder
 from relay.agents.resident import identity
-from relay.agents.usage.log import measure
 from relay.base.budget import Cancel
 from relay.base.errors import CancelledError, RelayError
 from relay.base.model import Result
 from relay.base.query import Query
 from relay.base.settings import Settings
 from relay.discipline.advisor import Discipline
-from relay.go.source import Import
 from relay.gopls.locate import find_gopls
 from relay.oracle.core import Core
 
@@ -135,71 +129,3 @@ class SharedSession:
         self._env, self._key = dict(env), identity.go_environment(env)
         self._gopls_stamp = identity.stamp(self.gopls)
         self._oracle = Core(self.root, env, Discipline)
-
-
-def _nowhere(root: Path, _: object) -> NoReturn:
-    raise RelayError("protocol", f"{root} is another checkout; give it as --root")
-
-
-@dataclass(frozen=True)
-class RequestContext:
-    """The session as one client has it."""
-
-    session: SharedSession
-    env: Mapping[str, str]
-    cancel: Cancel = field(default_factory=Cancel)
-    # Takes a job to be done after the answer, if the session outlives that.
-    later: Callable[["Job[None]"], object] = lambda _: None
-    # Whether the client still waits. If so, it now does until the answer comes.
-    is_awaited: Callable[[], bool] = lambda: True
-    # Does a job in the session of another root.
-    elsewhere: Callable[[Path, "Job[Any]"], Any] = _nowhere
-
-    def at(self, root: Path, job: "Job[T]") -> T:
-        result: T = job(self) if root == self.session.root else self.elsewhere(root, job)
-        return result
-
-    def call(self, query: Query, folder: Path | None = None, *, yields: bool = False) -> Result:
-        """Files go by their names in `folder`, which lies in the session's root."""
-        root = self.session.root
-        folder = folder or root
-        if other := checkouts.detour(root, folder, query, functools.partial(self._uses, yields)):
-            query = checkouts.renamed(query, folder)
-            job: Job[Result] = methodcaller("answer", query, other.folder, yields=yields)
-            return self.at(other.project, job)
-        return self.answer(query, folder, yields=yields)
-
-    def answer(self, query: Query, folder: Path, *, yields: bool = False) -> Result:
-        """From this session, whichever checkout the query is about."""
-        ask = functools.partial(self.session.call, env=self.env, cancel=self.cancel, yields=yields)
-        return subfolder.call(ask, self.session.root, folder, query)
-
-    def _uses(self, yields: bool, path: str) -> bool:
-        with self.session.used(self.env, yields=yields) as oracle:
-            return oracle.uses(path)
-
-    def imports(self, file: str, text: str) -> Sequence[Import]:
-        with self.session.used(self.env, yields=False) as oracle:
-            return oracle.imports(file, text)
-
-    def warm(self) -> None:
-        self.session.await_room(self.env)
-        with self.session.used(self.env, yields=True) as oracle:
-            oracle.start()
-
-    def preload(self, files: Sequence[str]) -> None:
-        """Only where gopls runs already. A query about such a file meets the same failure."""
-        for file in files if self.session.gopls_pid else ():
-            with (
-                contextlib.suppress(RelayError, CancelledError, Declined),
-                self.session.used(self.env, yields=True) as oracle,
-            ):
-                oracle.preload(file)
-
-    def ask(self, op: str, params: object, transport: str, folder: Path | None = None) -> Result:
-        """`params` is a `Query`, or the protocol's params for one."""
-        return measure(lambda query: self.call(query, folder), op, params, transport, self.env)
-
-
-# Work to be done where the session is. It is pickled on the way there, and so is its result.
-Job = Callable[[RequestContext], T]

@@ -12,14 +12,9 @@ request, a dict. The resident relay then sends pairs of a tag and a body:
 It hangs up without a last word when it ends; the client may then start another.
 """
 
-from __future__ import annotations
-
 import marshal
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from _socket import socket
-    from typing import Any
+from socket import socket
+from typing import Any
 
 WAIT, READ, STAY, ANSWER, DECLINED = "wait", "read", "stay", "answer", "declined"
 

@@ -8,9 +8,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
 
+from filelock import FileLock, Timeout
+
 from relay.agents.hook.queries import query_for
 from relay.agents.resident import place
-from relay.agents.resident.session import Declined, RequestContext
+from relay.agents.resident.jobs import Ask, RequestContext
+from relay.agents.resident.session import Declined
 from relay.agents.turn import floor, questions, triage
 from relay.agents.turn.questions import LostError, Question, Undo
 from relay.agents.turn.snapshot import NO_COPY, Snapshot, is_input
@@ -22,30 +25,44 @@ from relay.base.model import Diagnostic, Overlays, Position, Skip, Verdict
 from relay.base.query import Query, Write
 from relay.base.settings import Settings
 from relay.go.source import Import
-from relay.oracle.confirmation import Confirmation, Effort, Request
+from relay.oracle.confirmation import Confirmation, ConfirmRequest, Effort
 
 _TRIES = 3
 _LOOK_SECONDS = 0.25
 _THE_TREE = Query("validate", (Write("."),), confirm=False)
 
 
-def answer(question: Question[Any], began: float, context: RequestContext) -> Any:
-    """Or the error that it met. `began` is when the event came, by `time.monotonic`."""
-    try:
-        return _Answerer(context, Store(context.env), began).answer(question)
-    except (RelayError, LostError) as error:
-        return error
+@dataclass(frozen=True)
+class FindAnswer:
+    question: Question[Any]
+    began: float  # when the event came, by `time.monotonic`
+
+    def run(self, context: RequestContext) -> Any:
+        """The answer, or the error that it met."""
+        try:
+            return _Answerer(context, Store(context.env), self.began).answer(self.question)
+        except (RelayError, LostError) as error:
+            return error
 
 
-def start(job: Question[None], context: RequestContext) -> None:
+@dataclass(frozen=True)
+class StartLater:
     """Only a resident relay does it."""
 
-    def run(own: RequestContext) -> None:
+    work: Question[None]
+
+    def run(self, context: RequestContext) -> None:
+        context.later(_Unheard(self.work))
+
+
+@dataclass(frozen=True)
+class _Unheard:
+    work: Question[None]
+
+    def run(self, context: RequestContext) -> None:
         # Whoever needs the answer meets the same failure, and says it.
         with contextlib.suppress(CancelledError, Declined, OSError):
-            answer(job, 0.0, own)
-
-    context.later(run)
+            FindAnswer(self.work, began=0.0).run(context)
 
 
 @dataclass(frozen=True)
@@ -99,9 +116,8 @@ class _Answerer:
 
     def _judge(self, query: Query) -> Verdict:
         """With no fixes."""
-        return cast(
-            Verdict, self.context.ask("validate", replace(query, fixes_for=frozenset()), "hook")
-        )
+        job = Ask("validate", replace(query, fixes_for=frozenset()), "hook")
+        return cast(Verdict, job.run(self.context))
 
     @answer.register
     def _file_problems(self, question: questions.FileProblems) -> Sequence[Diagnostic]:
@@ -139,12 +155,12 @@ class _Answerer:
             return Confirmation()
         earlier = self._overlays(question.undo)
         if question.waits:
-            request = Request(lambda: earlier, only=question.only)
+            request = ConfirmRequest(lambda: earlier, only=question.only)
             budget = Settings.read(context.env).budget("stop", context.cancel)
             budget = replace(budget, ends=self.began + budget.seconds)
         else:
             request, budget = (
-                Request(lambda: earlier, Effort.KNOWN),
+                ConfirmRequest(lambda: earlier, Effort.KNOWN),
                 Budget.start("", 0.0, context.cancel),
             )
         with context.session.used(context.env, yields=False) as oracle:
@@ -186,7 +202,7 @@ class _Answerer:
         _rest(pause, cancel)
         with _the_machine(context.env, cancel):
             endless = Budget.start("", threading.TIMEOUT_MAX / 1e4, cancel)
-            oracle.confirm(Request(lambda: earlier, Effort.AHEAD), endless)
+            oracle.confirm(ConfirmRequest(lambda: earlier, Effort.AHEAD), endless)
 
 
 def _rest(seconds: float, cancel: Cancel) -> None:
@@ -198,8 +214,6 @@ def _rest(seconds: float, cancel: Cancel) -> None:
 @contextlib.contextmanager
 def _the_machine(env: Mapping[str, str], cancel: Cancel) -> Iterator[None]:
     """The resident relays of all projects take turns."""
-    from filelock import FileLock, Timeout
-
     lock = FileLock(Path(place.folder(env, create=True), "ahead.lock"))
     while not lock.is_locked:
         try:

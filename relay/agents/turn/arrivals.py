@@ -11,11 +11,11 @@ from relay.agents.turn.state import (
     NOBODY,
     Agent,
     AgentId,
-    Call,
     Certainty,
     Checkout,
     Phase,
     State,
+    ToolCall,
     Visit,
 )
 from relay.agents.turn.triage import Memory
@@ -231,14 +231,16 @@ class _Visitor:
                 visit = replace(visit, calls=commands, overlays={})
             if not (self._files or self._runs_command):
                 return visit
-            call = Call(checkout.looks, self.arrival.look.time, self._files)
+            call = ToolCall(checkout.looks, self.arrival.look.time, self._files)
             return replace(visit, calls={**visit.calls, event.call: call})
         if event.moment == "after":
             return replace(visit, calls=_still_under_way(visit.calls, event, checkout.files))
         return visit if event.moment == "start" else replace(visit, calls={})
 
 
-def _still_under_way(calls: Mapping[str, Call], ended: Event, files: Snapshot) -> dict[str, Call]:
+def _still_under_way(
+    calls: Mapping[str, ToolCall], ended: Event, files: Snapshot
+) -> dict[str, ToolCall]:
     """Calls are made in the order of their announcement. So an earlier write that has not been made
     by now has failed or was denied, of which some hosts say nothing."""
     left, is_earlier = {}, True

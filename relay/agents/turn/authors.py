@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from relay.agents.turn.snapshot import Snapshot
-from relay.agents.turn.state import NOBODY, AgentId, Call, Certainty, Checkout, FileChange
+from relay.agents.turn.state import NOBODY, AgentId, Certainty, Checkout, FileChange, ToolCall
 
 # A call that was denied, or whose host has died, never ends. After so long it counts only for the
 # very text that it announced. If it does end, its agent still claims all that changed meanwhile.
@@ -30,7 +30,7 @@ def observe(checkout: Checkout, files: Snapshot, time: float) -> Checkout:
     return replace(checkout, files=files, looks=look, log=tuple(log))
 
 
-def _certainty(call: Call, change: FileChange, time: float) -> Certainty:
+def _certainty(call: ToolCall, change: FileChange, time: float) -> Certainty:
     if is_outcome(call, change.file, change.after):
         return Certainty.NAMED
     if time - call.time > TRUSTED_SECONDS:
@@ -40,7 +40,7 @@ def _certainty(call: Call, change: FileChange, time: float) -> Certainty:
     return Certainty.NAMED if change.file in call.files else Certainty.NONE
 
 
-def is_outcome(call: Call, file: str, digest: str | None) -> bool:
+def is_outcome(call: ToolCall, file: str, digest: str | None) -> bool:
     return file in call.outcome and call.outcome[file] == digest
 
 

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from relay.agents.resident.session import RequestContext
+from relay.agents.resident.jobs import RequestContext
 from relay.agents.turn.questions import Violations
 from relay.base.budget import Budget
 from relay.base.errors import ProjectError, RelayError

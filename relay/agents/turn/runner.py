@@ -4,6 +4,7 @@ import contextlib
 import functools
 import time
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from relay.agents.hook import marks
 from relay.agents.hook.events import AnnouncedWrite, Event
 from relay.agents.hook.report import HookAnswer
 from relay.agents.hosts import health
-from relay.agents.resident.session import RequestContext
+from relay.agents.resident.jobs import RequestContext
 from relay.agents.turn import answers, places
 from relay.agents.turn.arrivals import Arrival, DiskScan, names_in
 from relay.agents.turn.machine import HookOptions, Listening, Transition, step
@@ -27,25 +28,22 @@ _MOST_LOOKS = 2
 _CLOCK_LAG = 0.02
 
 
-def take(
-    event: Event,
-    options: HookOptions,
-    writes: Mapping[str, Sequence[AnnouncedWrite]],
-    context: RequestContext,
-) -> HookAnswer | None:
-    """`writes` are those that it announces, by root. None for a session that has no turn."""
-    return _Runner(event, options, writes, context).run()
+@dataclass(frozen=True)
+class TakeEvent:
+    event: Event
+    options: HookOptions
+    # Those that it announces, by root.
+    writes: Mapping[str, Sequence[AnnouncedWrite]]
+
+    def run(self, context: RequestContext) -> HookAnswer | None:
+        """None for a session that has no turn."""
+        return _Runner(self, context).run()
 
 
 class _Runner:
-    def __init__(
-        self,
-        event: Event,
-        options: HookOptions,
-        writes: Mapping[str, Sequence[AnnouncedWrite]],
-        context: RequestContext,
-    ) -> None:
-        self._event, self._options, self._writes, self._context = event, options, writes, context
+    def __init__(self, job: TakeEvent, context: RequestContext) -> None:
+        event, self._context = job.event, context
+        self._event, self._options, self._writes = event, job.options, job.writes
         self._name, self._began = AgentId(event.session, event.agent), time.monotonic()
         self._store = Store(context.env)
         self._answers: dict[Question[Any], Any] = {}
@@ -177,12 +175,12 @@ class _Runner:
                 return step(state, message, self._facts)
             except Unanswered as lacking:
                 question = lacking.question
-            job = functools.partial(answers.answer, question, self._began)
+            job = answers.FindAnswer(question, self._began)
             self._answers[question] = self._context.at(Path(question.root), job)
 
     def _follow_up(self, found: Transition) -> None:
         for job in found.jobs:
-            self._context.at(Path(job.root), functools.partial(answers.start, job))
+            self._context.at(Path(job.root), answers.StartLater(job))
         if found.is_overruled is not None:
             entry = {"op": "confirm", "transport": "hook", "overruled": int(found.is_overruled)}
             log.note(entry, time.monotonic() - self._began, self._context.env)

@@ -57,7 +57,7 @@ class FileChange:
 
 
 @dataclass(frozen=True)
-class Call:
+class ToolCall:
     """A tool call that has been announced, and is not known to have ended."""
 
     look: int
@@ -77,7 +77,7 @@ class Visit:
     position: int | None = None
     # How sure it is to have made what changes while it has no call under way.
     background: Certainty = Certainty.NONE
-    calls: Mapping[str, Call] = field(default_factory=dict)
+    calls: Mapping[str, ToolCall] = field(default_factory=dict)
     # What the announced writes of its batch lead to, and the errors for which --block refused one.
     overlays: Overlays = field(default_factory=dict)
     refused: frozenset[Key] = frozenset()

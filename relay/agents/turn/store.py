@@ -10,6 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+
 from relay.agents.hook import marks
 from relay.agents.resident import place
 from relay.agents.resident.session import SharedSession
@@ -34,8 +36,6 @@ class Store:
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
         """Held to look, load and save; never while gopls or go is asked."""
-        from filelock import FileLock
-
         self._folder.mkdir(parents=True, exist_ok=True)
         with FileLock(self._folder / "lock").acquire(poll_interval=_POLL_SECONDS):
             self.copies = Copies(self._folder / "copies")  # others may have added some meanwhile

@@ -3,12 +3,12 @@
 import contextlib
 import os
 import re
-import sys
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import orjson
+import platformdirs
 
 from relay.agents.switches import is_on
 from relay.base.errors import CancelledError, RelayError
@@ -24,16 +24,8 @@ SWITCH = "GO_AI_NATIVE_USAGE"
 _DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d\.jsonl")
 
 
-def folder(env: Mapping[str, str], platform: str = sys.platform) -> Path:
-    """Where the figures are. It follows `env`, which in a resident relay is the client's."""
-    home = Path(env.get("HOME") or Path.home())
-    state = Path(env.get("XDG_STATE_HOME", ""))
-    if not state.is_absolute():
-        state = {
-            "win32": Path(env.get("LOCALAPPDATA") or home / "AppData/Local"),
-            "darwin": home / "Library/Application Support",
-        }.get(platform, home / ".local/state")
-    return state / "gopls-relay" / "usage"
+def folder() -> Path:
+    return platformdirs.user_state_path("gopls-relay", appauthor=False) / "usage"
 
 
 def day(seconds: float) -> str:
@@ -70,7 +62,7 @@ def measure(
 def note(entry: Json, seconds: float, env: Mapping[str, str]) -> None:
     with contextlib.suppress(OSError, RuntimeError, ValueError):  # never at a query's cost
         if is_on(env, SWITCH, True):
-            append(folder(env), {**entry, "ms": round(seconds * 1000, 2)}, time.time())
+            append(folder(), {**entry, "ms": round(seconds * 1000, 2)}, time.time())
 
 
 def append(place: Path, entry: Json, now: float) -> None:

@@ -18,7 +18,7 @@ from relay.base.schema import Json
 from relay.go import tool
 from relay.go.text import line_at
 from relay.gopls.locate import RECIPE, find_gopls
-from relay.names.packages import Found, Packages
+from relay.names.packages import Found, PackageFinder
 from relay.names.symbols import is_exported
 from relay.oracle.core import Core
 
@@ -26,7 +26,7 @@ Render = Callable[[Result], str]
 _SAMPLES, _FEWEST_CALLERS, _ALL = 5, 10, 100_000
 
 
-def callers(core: Core, packages: Packages, render: Render, seed: int) -> Iterator[Json]:
+def callers(core: Core, packages: PackageFinder, render: Render, seed: int) -> Iterator[Json]:
     """A new first parameter for functions that many places call."""
     texts = map(packages.text, packages.index.headers())
     calls = Counter(name for text in texts for name in re.findall(r"(\w+)\(", text))
@@ -47,7 +47,7 @@ def callers(core: Core, packages: Packages, render: Render, seed: int) -> Iterat
     yield from itertools.islice(filter(None, map(measure, functions[: 4 * _SAMPLES])), _SAMPLES)
 
 
-def lookups(core: Core, packages: Packages, render: Render, seed: int) -> Iterator[Json]:
+def lookups(core: Core, packages: PackageFinder, render: Render, seed: int) -> Iterator[Json]:
     """gopls gives a declaration and its docs only with the rest of its package's API."""
     found = _exported(packages)
     with _gopls_mcp(packages) as peer:
@@ -62,7 +62,7 @@ def lookups(core: Core, packages: Packages, render: Render, seed: int) -> Iterat
                 yield _entry(kind, query.name, render(core.call(query)), theirs)
 
 
-def _exported(packages: Packages) -> list[Found]:
+def _exported(packages: PackageFinder) -> list[Found]:
     found = (each for package in packages.own for each in package.declared())
     return [each for each in found if is_exported(each.symbol.name) and not each.symbol.owner]
 
@@ -72,7 +72,7 @@ def _entry(kind: str, name: str, ours: str, theirs: str) -> Json:
 
 
 @contextlib.contextmanager
-def _gopls_mcp(packages: Packages) -> Iterator[Callable[[str, Json], str]]:
+def _gopls_mcp(packages: PackageFinder) -> Iterator[Callable[[str, Json], str]]:
     env, ids = packages.tree.env, itertools.count(1)
     argv = [str(find_gopls(env)), "mcp"]
     with Child(argv, cwd=packages.tree.paths.root, env=tool.go_env(env)) as child:

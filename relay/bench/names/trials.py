@@ -19,7 +19,7 @@ from relay.bench.names.mistakes import Mistake
 from relay.go import tool
 from relay.go.paths import folder_of
 from relay.names import slips, ways_out
-from relay.names.packages import Packages
+from relay.names.packages import PackageFinder
 from relay.oracle.core import Core
 
 _TIMED_EVERY = 4
@@ -27,7 +27,7 @@ _MOST_FRUITLESS = 200
 _UNKNOWN = re.compile(r"undefined|unknown field|not exported|unexported")
 
 
-def run(core: Core, packages: Packages, count: int, seed: int) -> Iterator[Json]:
+def run(core: Core, packages: PackageFinder, count: int, seed: int) -> Iterator[Json]:
     """One mistake of each kind in a file, then another file."""
     dice, made, fruitless = random.Random(seed), 0, 0
     headers = packages.index.headers(sorted(packages.graph.listed))
@@ -55,7 +55,7 @@ def run(core: Core, packages: Packages, count: int, seed: int) -> Iterator[Json]
 
 
 def _judge(
-    core: Core, packages: Packages, file: str, mistake: Mistake, paths: dict[str, str]
+    core: Core, packages: PackageFinder, file: str, mistake: Mistake, paths: dict[str, str]
 ) -> Json | None:
     """None where the mistake is a real name too."""
     # Pinned, so that the file as it was does not give the answer away.
@@ -75,7 +75,7 @@ def _judge(
     return entry | ({"refused": _refusal(packages, file, mistake, own)} if error.tried else {})
 
 
-def _refusal(packages: Packages, file: str, mistake: Mistake, errors: list[Diagnostic]) -> str:
+def _refusal(packages: PackageFinder, file: str, mistake: Mistake, errors: list[Diagnostic]) -> str:
     """What go says against the repaired file. Nothing, if that is the original again."""
     found = ((slips.slip_of(error, mistake.text), error) for error in errors if error.tried)
     repairs = [(slip, error.candidates[0]) for slip, error in found if slip]

@@ -15,7 +15,7 @@ from relay.base.children import Child, scratch
 from relay.base.errors import RelayError
 from relay.base.schema import Json
 from relay.bench.session.referee import Referee
-from relay.bench.session.world import PRELUDE, Request, Step, World
+from relay.bench.session.world import PRELUDE, SessionQuery, Step, World
 
 FAULTS = ("false_clean", "false_alarm", "unlike_fresh")
 QUERIES_IN_A_SESSION = 200
@@ -24,7 +24,7 @@ _FAULTS_SHRUNK = 3
 _MOST_TRIALS = 150
 
 
-class Judged(NamedTuple):
+class ScoredAnswer(NamedTuple):
     outcome: str  # agree, as_fresh, unknown, or one of FAULTS
     verdict: str
     detail: str
@@ -33,7 +33,7 @@ class Judged(NamedTuple):
 class Played(NamedTuple):
     session: int
     watcher: str
-    judged: Judged
+    judged: ScoredAnswer
     # For the first fault of a session: a shell script that shows it.
     script: str
 
@@ -92,16 +92,18 @@ class _Play(contextlib.ExitStack):
             self._pins = {file: text for file, text in pins.items() if text is not None}
         return self._ask("warm", step)
 
-    def judge(self, step: Step) -> Judged | None:
+    def judge(self, step: Step) -> ScoredAnswer | None:
         """None for a step that has no verdict."""
         reply = self.do(step)
         if isinstance(step, str) or step.op != "validate":
             return None
         if "fresh" not in self._relays:
-            self._ask("fresh", Request("init", {}))  # now, since it will not start on a broken tree
+            self._ask(
+                "fresh", SessionQuery("init", {})
+            )  # now, since it will not start on a broken tree
         verdict, detail = _verdict(reply), json.dumps(reply)
         if verdict == "unknown":
-            return Judged("unknown", verdict, detail)
+            return ScoredAnswer("unknown", verdict, detail)
         file, before = step.params["file"], dict(self._pins)
         parts = [step.params, *step.params.get("with", ())]
         writes = {p["file"]: p.get("content") for p in parts if p.keys() & {"content", "delete"}}
@@ -111,17 +113,17 @@ class _Play(contextlib.ExitStack):
         after = named | self._pins | writes
         outcome = self._referee.ruling(reply["result"], file, before, after)
         if outcome == "open":
-            self._ask("fresh", Request("init", {}))
+            self._ask("fresh", SessionQuery("init", {}))
             for pinned, text in self._pins.items():
-                self._ask("fresh", Request("update", {"file": pinned, "content": text}))
+                self._ask("fresh", SessionQuery("update", {"file": pinned, "content": text}))
             fresh = self._ask("fresh", step)
             outcome = "as_fresh" if _verdict(fresh) == verdict else "unlike_fresh"
             detail += f"; a fresh relay: {json.dumps(fresh)}"
         if outcome in FAULTS:
             detail += f"; go: {self._referee.errors(after)}"
-        return Judged(outcome, verdict, detail)
+        return ScoredAnswer(outcome, verdict, detail)
 
-    def _ask(self, which: str, request: Request) -> Json:
+    def _ask(self, which: str, request: SessionQuery) -> Json:
         if which not in self._relays:
             argv = [*self._stage.relay, "serve", "--root", str(self.root)]
             self._relays[which] = self.enter_context(Child(argv, env=self._stage.env))
@@ -148,11 +150,11 @@ def _verdict(reply: Json) -> str:
     return str(reply["result"]["verdict"]) if "result" in reply else "unknown"
 
 
-def _frame(request: Request) -> str:
+def _frame(request: SessionQuery) -> str:
     return json.dumps({"proto": 1, "id": 1, "op": request.op, "params": request.params})
 
 
-def _shrink(steps: Sequence[Step], fault: Judged, stage: Stage) -> list[Step]:
+def _shrink(steps: Sequence[Step], fault: ScoredAnswer, stage: Stage) -> list[Step]:
     def still_fails(trial: list[Step]) -> bool:
         with _Play(stage) as play:
             for step in trial:
@@ -167,7 +169,7 @@ def shortest(steps: list[Step], fails: Callable[[list[Step]], bool]) -> list[Ste
     """Drop ever shorter runs of steps for as long as the rest fails: requests first, since they
     take the time, and few of them matter."""
     trials = _MOST_TRIALS
-    for kind in (Request, str, object):
+    for kind in (SessionQuery, str, object):
         size = sum(isinstance(step, kind) for step in steps) if kind is not object else 1
         while size:
             end = sum(isinstance(step, kind) for step in steps)

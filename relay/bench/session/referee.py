@@ -9,11 +9,11 @@ from pathlib import Path
 from relay.base.model import Overlays
 from relay.base.schema import Json
 from relay.bench.scratch import Scratch
-from relay.bench.truth import Compiler, Problem
+from relay.bench.truth import Compiler, Complaint
 from relay.go.paths import folder_of, is_in
 
 # module -> its errors
-Errors = dict[str, tuple[Problem, ...]]
+Errors = dict[str, tuple[Complaint, ...]]
 
 
 class Referee:
@@ -21,7 +21,7 @@ class Referee:
 
     def __init__(self, root: Path, copy: Path, env: Mapping[str, str]) -> None:
         self._root, self._copy, self._env = root, copy / root.name, env
-        self._known: dict[Hashable, tuple[Problem, ...]] = {}
+        self._known: dict[Hashable, tuple[Complaint, ...]] = {}
 
     def errors(self, texts: Overlays) -> Errors:
         self._write(texts)
@@ -52,7 +52,7 @@ class Referee:
         is_tagged = any(text.startswith("//go:build extra") for text in written)
         return is_tagged and is_broken(after) and not is_broken(before)
 
-    def _errors_aside(self, texts: Overlays) -> Iterator[Problem]:
+    def _errors_aside(self, texts: Overlays) -> Iterator[Complaint]:
         """The relay also checks a file that `./...` leaves out, in a build that has it."""
         self._write(texts)
         for file in texts:
@@ -84,7 +84,7 @@ class Referee:
         found = (path.parent.relative_to(self._copy) for path in self._copy.rglob("go.mod"))
         return sorted(path.as_posix() for path in found if "testdata" not in path.parts)
 
-    def _vet(self, module: str, pattern: str, build: Mapping[str, str]) -> tuple[Problem, ...]:
+    def _vet(self, module: str, pattern: str, build: Mapping[str, str]) -> tuple[Complaint, ...]:
         in_work = module in (".", "lib") and (self._copy / "go.work").exists()
         inputs = self._copy.parent if module == "." or in_work else self._copy / module
         key = hash((module, pattern, *build.items(), *_contents(inputs)))

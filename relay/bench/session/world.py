@@ -24,12 +24,12 @@ _GO_MOD = "module {}\n\ngo 1.24\n"
 _USES_LIB = "\nrequire ex.test/lib v0.0.0\n\nreplace ex.test/lib => ./lib\n"
 
 
-class Request(NamedTuple):
+class SessionQuery(NamedTuple):
     op: str
     params: Json
 
 
-Step = str | Request
+Step = str | SessionQuery
 
 
 class World:
@@ -65,16 +65,18 @@ class World:
             if not sound or len(editor.files) < 3 or (not builds() and editor.odds(0.5)):
                 yield "git reset -q --hard; git clean -qfd .."
 
-    def _request(self) -> Request:
+    def _request(self) -> SessionQuery:
         editor = self._editor
         if self._pins and editor.odds(0.3):
-            return Request("update", {"file": self._pins.popitem()[0], "content": None})
+            return SessionQuery("update", {"file": self._pins.popitem()[0], "content": None})
         if editor.odds(0.04):
-            return Request("type", {"file": editor.any_file(), "position": "1:0"})
+            return SessionQuery("type", {"file": editor.any_file(), "position": "1:0"})
         if editor.odds(0.08):
-            return Request("validate", {"file": editor.any_file()})
+            return SessionQuery("validate", {"file": editor.any_file()})
         if editor.odds(0.01):
-            return Request("validate", {"file": "go.mod", "content": _GO_MOD.format("ex.test/m")})
+            return SessionQuery(
+                "validate", {"file": "go.mod", "content": _GO_MOD.format("ex.test/m")}
+            )
         pin = editor.odds(0.04)
         edit = editor.any_edit(harmless=pin)
         parts = [
@@ -86,8 +88,10 @@ class World:
             parts = [{"file": self._chance.choice(others)}, *parts] if others else []
         elif pin:
             self._pins[str(parts[0]["file"])] = str(parts[0]["content"])
-            return Request("update", parts[0])
-        return Request("validate", {**parts[0], "with": parts[1:]}) if parts else self._request()
+            return SessionQuery("update", parts[0])
+        return (
+            SessionQuery("validate", {**parts[0], "with": parts[1:]}) if parts else self._request()
+        )
 
     def _disturbance(self) -> str:
         kinds = {

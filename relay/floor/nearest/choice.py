@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from relay.floor import reach
-from relay.floor.nearest.code import Code, Declaration, Name, is_stateless
+from relay.floor.nearest.code import Code, DeclarationUses, Name, is_stateless
 from relay.floor.nearest.impact import Users
 from relay.floor.nearest.order import Order
 from relay.floor.records import Records
@@ -95,7 +95,7 @@ class ChangeUnderTest:
         self,
         code: Code,
         folder: str,
-        distances: Mapping[Declaration, int],
+        distances: Mapping[DeclarationUses, int],
         *,
         is_whole: bool = False,
     ) -> Chosen:
@@ -142,7 +142,7 @@ class _Difference(NamedTuple):
     file: str
     old: Source | None
     new: Source | None
-    declarations: list[Declaration]  # those that only one side has
+    declarations: list[DeclarationUses]  # those that only one side has
 
     @property
     def moved_imports(self) -> frozenset[str]:
@@ -166,7 +166,7 @@ class _Difference(NamedTuple):
         )
 
 
-def _distances(code: Code, differences: Collection[_Difference]) -> dict[Declaration, int]:
+def _distances(code: Code, differences: Collection[_Difference]) -> dict[DeclarationUses, int]:
     """Code that can get at other code without naming it counts as affected by any change."""
     changed = {each: WRITTEN for difference in differences for each in difference.declarations}
     blind = {
@@ -180,7 +180,7 @@ def _distances(code: Code, differences: Collection[_Difference]) -> dict[Declara
     return Users(declarations).distances(changed)
 
 
-def _is_indirect(declaration: Declaration) -> bool:
+def _is_indirect(declaration: DeclarationUses) -> bool:
     """A test may start its own program again, and assembly may call any function."""
     if declaration.is_bodiless or ("os/exec" in declaration.imports and declaration.uses & _ITSELF):
         return True

@@ -38,7 +38,7 @@ class Start(enum.Enum):
 
 
 @dataclass(frozen=True, eq=False)
-class Declaration:
+class DeclarationUses:
     """A local name is taken for the top-level one that it hides, which can only add tests."""
 
     file: str
@@ -80,16 +80,16 @@ class Code:
             if not file.endswith("_test.go")
         }
         self.by_file = self._declarations(texts, self.sources)
-        self.by_folder: dict[str, list[Declaration]] = defaultdict(list)
+        self.by_folder: dict[str, list[DeclarationUses]] = defaultdict(list)
         for file, declarations in self.by_file.items():
             self.by_folder[paths.folder_of(file)] += declarations
 
-    def read(self, file: str, text: str) -> tuple[Source | None, list[Declaration]]:
+    def read(self, file: str, text: str) -> tuple[Source | None, list[DeclarationUses]]:
         """Another version of a file. It has no source where this machine would not build it."""
         sources = _built(self._reader.sources({file: text}))
         return sources.get(file), self._declarations({file: text}, sources).get(file, [])
 
-    def tests(self, folder: str) -> dict[str, list[Declaration]]:
+    def tests(self, folder: str) -> dict[str, list[DeclarationUses]]:
         """In the order in which go runs them. An external test may have the name of another."""
         found = [
             (_KINDS_IN_ORDER.index(test.kind), source.header.package.endswith("_test"), test, file)
@@ -98,14 +98,14 @@ class Code:
             for test in source.details.tests
             if test.kind in _KINDS_IN_ORDER and test.takes != "M"
         ]
-        tests: dict[str, list[Declaration]] = defaultdict(list)
+        tests: dict[str, list[DeclarationUses]] = defaultdict(list)
         for _, _, test, file in sorted(found, key=lambda each: each[:2]):
             own = (each for each in self.by_file[file] if not each.receiver)
             tests[test.name] += [each for each in own if each.names == (test.name,)]
         return dict(tests)
 
     @property
-    def declarations(self) -> list[Declaration]:
+    def declarations(self) -> list[DeclarationUses]:
         return [each for own in self.by_file.values() for each in own]
 
     def _go_files(self, folder: str) -> Iterator[Path]:
@@ -113,7 +113,7 @@ class Code:
 
     def _declarations(
         self, texts: Mapping[str, str], sources: Mapping[str, Source]
-    ) -> dict[str, list[Declaration]]:
+    ) -> dict[str, list[DeclarationUses]]:
         asked = [(printable(file), printable(texts[file])) for file in sources]
         answers = self._reader.extractor.usage(asked)
         return {
@@ -121,7 +121,7 @@ class Code:
             for file, answer in zip(sources, answers, strict=True)
         }
 
-    def _resolved(self, file: str, source: Source, answer: Json) -> Iterator[Declaration]:
+    def _resolved(self, file: str, source: Source, answer: Json) -> Iterator[DeclarationUses]:
         layout, folder = self._layout, paths.folder_of(file)
         build = layout.build_of(file)
         places = {p: (build and layout.folder_for(p, build)) or p for p in source.header.imports}
@@ -141,7 +141,7 @@ class Code:
         for found in answer["declarations"]:
             words = found.get("uses", "").split()
             imports = [qualifiers[word] for word in words if word in qualifiers]
-            yield Declaration(
+            yield DeclarationUses(
                 file=file,
                 kind=found["kind"],
                 names=tuple(found["names"]),

@@ -15,7 +15,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from relay.floor.nearest.code import Declaration, Name
+from relay.floor.nearest.code import DeclarationUses, Name
 
 # A step that only may be taken counts as so many calls.
 _INDIRECT = 4
@@ -24,10 +24,10 @@ _INDIRECT = 4
 class Users:
     """Who refers to each name."""
 
-    def __init__(self, declarations: Iterable[Declaration]) -> None:
-        self._of_name: dict[Name, list[Declaration]] = defaultdict(list)
-        self._of_member: dict[str, list[Declaration]] = defaultdict(list)
-        self._aliases: dict[Name, Declaration] = {}
+    def __init__(self, declarations: Iterable[DeclarationUses]) -> None:
+        self._of_name: dict[Name, list[DeclarationUses]] = defaultdict(list)
+        self._of_member: dict[str, list[DeclarationUses]] = defaultdict(list)
+        self._aliases: dict[Name, DeclarationUses] = {}
         self._variables: set[Name] = set()
         for declaration in declarations:
             if declaration.kind == "var":
@@ -39,17 +39,17 @@ class Users:
             if declaration.is_alias:
                 self._aliases[Name(declaration.folder, declaration.names[0])] = declaration
 
-    def distances(self, changed: Mapping[Declaration, int]) -> dict[Declaration, int]:
+    def distances(self, changed: Mapping[DeclarationUses, int]) -> dict[DeclarationUses, int]:
         """Of each affected declaration. A call of a method by its name only shortens a distance,
         since many types may have a method of that name."""
         return self._spread(changed, self._spread(changed, ()).keys())
 
     def _spread(
-        self, changed: Mapping[Declaration, int], affected: Collection[Declaration]
-    ) -> dict[Declaration, int]:
-        found: dict[Declaration | Name, int] = {}
+        self, changed: Mapping[DeclarationUses, int], affected: Collection[DeclarationUses]
+    ) -> dict[DeclarationUses, int]:
+        found: dict[DeclarationUses | Name, int] = {}
         order = itertools.count()
-        pending: list[tuple[int, int, Declaration | Name]] = sorted(
+        pending: list[tuple[int, int, DeclarationUses | Name]] = sorted(
             (distance, next(order), each) for each, distance in changed.items()
         )
         while pending:
@@ -58,11 +58,11 @@ class Users:
                 found[node] = distance
                 for steps, other in self._next(node, affected):
                     heapq.heappush(pending, (distance + steps, next(order), other))
-        return {node: steps for node, steps in found.items() if isinstance(node, Declaration)}
+        return {node: steps for node, steps in found.items() if isinstance(node, DeclarationUses)}
 
     def _next(
-        self, node: Declaration | Name, affected: Collection[Declaration]
-    ) -> Iterator[tuple[int, Declaration | Name]]:
+        self, node: DeclarationUses | Name, affected: Collection[DeclarationUses]
+    ) -> Iterator[tuple[int, DeclarationUses | Name]]:
         if isinstance(node, Name):
             yield from ((1, user) for user in self._of_name[node])
             return

@@ -7,9 +7,9 @@ file. Two tests that share no such variable, and do not both go outside, cannot 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
-from relay.floor.nearest.code import Code, Declaration, Name, is_stateless
+from relay.floor.nearest.code import Code, DeclarationUses, Name, is_stateless
 
-Edges = Mapping[Declaration, Collection[Declaration]]
+Edges = Mapping[DeclarationUses, Collection[DeclarationUses]]
 
 _WRITERS = frozenset({"Create", "Link", "Mkdir", "MkdirAll", "Rename", "Symlink", "WriteFile"})
 _TIDIERS = frozenset({"CreateTemp", "MkdirTemp", "Remove", "RemoveAll", "TempDir", "TempFile"})
@@ -44,7 +44,9 @@ class Order:
             for name, test in self._tests.items()
         )
 
-    def _calls(self, name: str, members: Collection[str], among: Collection[Declaration]) -> bool:
+    def _calls(
+        self, name: str, members: Collection[str], among: Collection[DeclarationUses]
+    ) -> bool:
         reached = _grow(set(), self._tests.get(name, ()), self._uses).intersection(among)
         return any(not each.members.isdisjoint(members) for each in reached)
 
@@ -52,11 +54,11 @@ class Order:
         self,
         names: Collection[str],
         order: Iterable[str],
-        outside: set[Declaration],
-        always: Iterable[Declaration],
+        outside: set[DeclarationUses],
+        always: Iterable[DeclarationUses],
     ) -> set[str]:
         # What the tests found so far can reach, and what can reach any state among that.
-        found, reached = set(names), set[Declaration]()
+        found, reached = set(names), set[DeclarationUses]()
         sharing = _grow(set(), always, self._users)
         for name in order:
             if name in found or not sharing.isdisjoint(self._tests[name]):
@@ -68,14 +70,14 @@ class Order:
         return found
 
 
-def _edges(declarations: Collection[Declaration]) -> tuple[Edges, Edges]:
+def _edges(declarations: Collection[DeclarationUses]) -> tuple[Edges, Edges]:
     """What each declaration uses, and what uses it. A type's methods count with it."""
-    named: dict[Name, list[Declaration]] = defaultdict(list)
+    named: dict[Name, list[DeclarationUses]] = defaultdict(list)
     for each in declarations:
         for name in [each.receiver] if each.receiver else each.names:
             named[Name(each.folder, name)].append(each)
-    uses: dict[Declaration, list[Declaration]] = defaultdict(list)
-    users: dict[Declaration, list[Declaration]] = defaultdict(list)
+    uses: dict[DeclarationUses, list[DeclarationUses]] = defaultdict(list)
+    users: dict[DeclarationUses, list[DeclarationUses]] = defaultdict(list)
     for user in declarations:
         for used in (each for name in user.uses for each in named.get(name, ())):
             uses[user].append(used)
@@ -83,7 +85,9 @@ def _edges(declarations: Collection[Declaration]) -> tuple[Edges, Edges]:
     return uses, users
 
 
-def _grow(known: set[Declaration], start: Iterable[Declaration], edges: Edges) -> set[Declaration]:
+def _grow(
+    known: set[DeclarationUses], start: Iterable[DeclarationUses], edges: Edges
+) -> set[DeclarationUses]:
     """Add to `known` all that the edges lead to, and return what is new."""
     new, pending = set(), list(start)
     while pending:

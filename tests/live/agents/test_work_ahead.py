@@ -88,3 +88,23 @@ def test_other_builds_count_where_they_use_what_differs_from_head(agent):
     assert result["verdict"] == "pass" and "HEAD" in result["skipped"][0]["reason"]
     agent.write("cart/old.go", "package cart\n\nfunc Old(int) {}\n")
     assert places(agent.validate(".")) == ["_new/main.go:5"]
+
+
+def test_a_read_starts_a_preload_that_gives_way_to_a_query(warm_user, tmp_path):
+    user, go, begun = warm_user, tmp_path / "gated-go", tmp_path / "begun"
+    os.mkfifo(begun)
+    # The last step of a preload asks go about the packages of other modules.
+    hold = f'case "$*" in *"not .Standard"*) echo $$ > {begun}; read _ < {begun}.never;; esac'
+    os.mkfifo(f"{begun}.never")
+    go.write_text(f'#!/bin/sh\n{hold}\nexec {shutil.which("go")} "$@"\n')
+    go.chmod(0o755)
+    user.env["GO_AI_NATIVE_GO"] = str(go)
+    write_files(user.root, {"far/far.go": 'package far\n\nimport _ "example.org/other"\n'})
+    read = user.event("Read", file_path=CART) | {"hook_event_name": "PostToolUse"}
+    assert user.hook(read) is None and user.resident() is None
+
+    assert user.json("validate", CART)["verdict"] == "pass"
+    assert user.hook(read) is None
+    held = psutil.Process(int(begun.read_text()))
+    assert user.json("validate", CART, "--edit", *HARMLESS)["verdict"] == "pass"
+    assert not is_alive(held)

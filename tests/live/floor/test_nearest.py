@@ -397,10 +397,11 @@ def test_work_ahead_links_the_program_that_go_then_runs(relay_test, floor_env, b
     script = f"""
 import os, pathlib
 from relay.base.budget import Budget
-from relay.oracle.confirmation import Effort, Request
+from relay.oracle.confirmation import Effort, ConfirmRequest
 from relay.oracle.core import Core
 with Core(pathlib.Path.cwd(), os.environ) as core:
-    core.confirm(Request(lambda: {{{FEE!r}: {before!r}}}, Effort.AHEAD), Budget.start("", 3600))
+    request = ConfirmRequest(lambda: {{{FEE!r}: {before!r}}}, Effort.AHEAD)
+    core.confirm(request, Budget.start("", 3600))
 """
     subprocess.run([sys.executable, "-c", script], cwd=bank, env=floor_env, check=True)
     (program,) = (tmp_path / "cache").rglob("kept-*/fee.test")

@@ -1,4 +1,4 @@
-"""docs/gopls-versions.md says what `replay verify` finds, and recordings are repeatable."""
+"""What `replay verify` finds at each gopls, for a session with v0.20.0; and recordings are repeatable."""
 
 import re
 from pathlib import Path
@@ -9,19 +9,24 @@ import replay
 from tests.replay import stories
 from tools import toolchain
 
-PAGE = Path(__file__).parents[3] / "docs" / "gopls-versions.md"
+# The version, and two long lists that differ in every version.
+IGNORED = [
+    "initialize:result.serverInfo",
+    "initialize:result.capabilities.semanticTokensProvider",
+    "initialize:result.capabilities.executeCommandProvider",
+]
 
 
 @pytest.mark.parametrize("version", toolchain.GOPLS_VERSIONS)
-def test_the_page_shows_what_verify_finds(version, tmp_path):
+def test_what_verify_finds(version, tmp_path):
     root = stories.make_module(tmp_path)
-    rules = replay.Rules(ignore=re.findall(r"--ignore '(.*?)'", PAGE.read_text(encoding="utf-8")))
+    rules = replay.Rules(ignore=IGNORED)
     gopls = [toolchain.find("gopls", version)]
     found = replay.verify_transcript(stories.sample("tour"), gopls, root=root, rules=rules)
     printed = re.sub(r"(?m)^(---|\+\+\+) .*\n", "", "\n\n".join(found) or "no differences")
     lines = [line.rstrip() for line in printed.splitlines()]
-    section = PAGE.read_text(encoding="utf-8").partition(f"\n## {version}\n")[2]
-    assert lines == section.split("````\n")[1].splitlines()
+    expected = Path(__file__).with_name("verified") / f"{version}.txt"
+    assert lines == expected.read_text(encoding="utf-8").splitlines()
 
 
 @pytest.mark.parametrize("story", [stories.break_and_fix, stories.tour])
