@@ -112,21 +112,8 @@ class _Group(click.Group):
         raise SystemExit(2)
 
 
-def _version(context: click.Context, _option: click.Parameter, wanted: bool) -> None:
-    if wanted:
-        click.echo(f"replay, version {replay.__version__}")
-        context.exit()
-
-
 @click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"]})
-@click.option(
-    "--version",
-    is_flag=True,
-    expose_value=False,
-    is_eager=True,
-    callback=_version,
-    help="Show the version and exit.",
-)
+@click.version_option(replay.__version__, prog_name="replay")
 def cli() -> None:
     """Record a language server once; replay it in tests with the server absent."""
 

@@ -17,7 +17,7 @@ from relay.base.model import Overlays
 from relay.base.query import Query, Write
 from relay.base.schema import BAD_BYTE
 from relay.bench import scratch
-from relay.bench.compare import Agreement, compare, verdict_of
+from relay.bench.compare import compare, verdict_of
 from relay.bench.mutators import HARMLESS, MISTAKES, NoPlaceError, Subject
 from relay.bench.packages import affected, has_code, list_packages, patterns
 from relay.bench.scratch import Scratch
@@ -93,9 +93,11 @@ class _Campaign:
         truth = whole.since(before)
         writes = tuple(Write(name, text, delete=text is None) for name, text in texts.items())
         query = Query("validate", writes)
-        modes = {"default": self._compare(truth, query)}
+        modes = {"default": compare(truth, verdict_of(self._oracle, query))}
         if confirm:
-            modes["confirm"] = self._compare(truth, replace(query, confirm=True))
+            modes["confirm"] = compare(
+                truth, verdict_of(self._oracle, replace(query, confirm=True))
+            )
         entry: dict[str, Any] = {"kind": kind, "file": file}
         entry |= {mode: asdict(comparison) for mode, comparison in modes.items()}
         if any(comparison.outcome != "agree" for comparison in modes.values()):
@@ -163,9 +165,6 @@ class _Campaign:
         for package in scope:
             own = [p for p in truth.findings if folder_of(p.file) == package.folder]
             self._findings[package.folder] = own
-
-    def _compare(self, truth: Truth, query: Query) -> Agreement:
-        return compare(truth, verdict_of(self._oracle, query))
 
     def _keep(self, texts: Overlays) -> str:
         """Make an edit part of the code that later mutations start from, and say how."""

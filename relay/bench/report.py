@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from relay.base.schema import Json
 from relay.bench.compare import OUTCOMES, VERDICTS
-
-Json = dict[str, Any]
 
 MODES = ("default", "confirm")
 _LISTED = 20

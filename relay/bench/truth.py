@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from relay.base.errors import RelayError
+from relay.base.matching import unmatched
 from relay.base.settings import Settings
 from relay.bench.scratch import Scratch
 from relay.go import output, tool
@@ -35,14 +36,8 @@ class Truth:
 
     def since(self, earlier: Sequence[Complaint]) -> "Truth":
         """Less the findings that were there before: the same words about the same line of code."""
-        old, new = list(earlier), []
-        for finding in self.findings:
-            same = [p for p in old if _identity(p) == _identity(finding)]
-            if same:
-                old.remove(same[0])
-            else:
-                new.append(finding)
-        return Truth(self.refused_by, self.errors, tuple(new))
+        new = unmatched(self.findings, earlier, [_identity])
+        return Truth(self.refused_by, self.errors, tuple(self.findings[index] for index in new))
 
 
 class Compiler:

@@ -1,6 +1,7 @@
 """`relay bench`."""
 
 import json
+import os
 import shlex
 import signal
 import sys
@@ -15,7 +16,7 @@ from relay.bench import campaign, cases, report
 from relay.bench.corpus import load
 from relay.bench.session import play, tally
 from relay.cli import history, names
-from relay.cli.common import root_option, session_env, tags_option
+from relay.cli.common import root_option, tags_option
 from relay.go import tool
 from relay.oracle.core import Core
 
@@ -74,7 +75,6 @@ def bench(
     confirm: bool,
     destination: Path | None,
     root: Path,
-    tags: str | None,
 ) -> None:
     """Set the relay's answers against `go build` and `go vet` on the same edits.
 
@@ -100,10 +100,11 @@ def bench(
         raise click.UsageError("each of --history, --session and --names runs alone; give one")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     _save(destination, None)  # better refused now than after the run
+    env = dict(os.environ)
     if session:
-        raise SystemExit(_sessions(session, seed, against, session_env(tags), destination))
+        raise SystemExit(_sessions(session, seed, against, env, destination))
     if count := commits or mistakes:
-        done = (history.replay if commits else names.measure)(root, session_env(tags), count, seed)
+        done = (history.replay if commits else names.measure)(root, env, count, seed)
         _save(destination, done)
         raise SystemExit(int(done["failed"]))
     if corpus is None and mutate is None:
@@ -112,7 +113,6 @@ def bench(
         )
     if only and max(only) > (mutate or 0):
         raise click.UsageError(f"there is no edit {max(only)}; give --mutate {max(only)} or more")
-    env = session_env(tags)
     loaded = load(corpus) if corpus else []
     setting = _versions(root, env) | ({"seed": seed} if mutate else {})
     judged: list[Json] = []

@@ -1,7 +1,6 @@
 """Options that several verbs share."""
 
 import functools
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -60,27 +59,24 @@ def _setting(flag: str, variable: str, **attributes: Any) -> Callable[[F], F]:
     return click.option(flag, expose_value=False, callback=apply, **attributes)
 
 
+tags_option = _setting(
+    "--tags", "GO_AI_NATIVE_TAGS", metavar="A,B", help="Build tags, as for `go build -tags`."
+)
+_no_daemon_option = _setting(
+    "--no-daemon", place.SWITCH, is_flag=True, help="Use no resident relay."
+)
+_record_option = _setting(
+    "--record",
+    "GO_AI_NATIVE_RECORD",
+    type=click.Path(dir_okay=False),
+    metavar="T.jsonl",
+    help="Record the exchange with gopls, for a bug report.",
+)
+
+
 def session_options(command: F) -> F:
     """--tags, --no-daemon and --record, which are accepted before the verb too."""
-    options: list[Callable[[F], F]] = [
-        _setting(
-            "--record",
-            "GO_AI_NATIVE_RECORD",
-            type=click.Path(dir_okay=False),
-            metavar="T.jsonl",
-            help="Record the exchange with gopls, for a bug report.",
-        ),
-        _setting("--no-daemon", place.SWITCH, is_flag=True, help="Use no resident relay."),
-        _setting(
-            "--tags",
-            "GO_AI_NATIVE_TAGS",
-            metavar="A,B",
-            help="Build tags, as for `go build -tags`.",
-        ),
-    ]
-    for option in options:
-        command = option(command)
-    return command
+    return tags_option(_no_daemon_option(_record_option(command)))
 
 
 def _show_steps(ctx: click.Context, _: click.Parameter, given: bool) -> None:
@@ -100,13 +96,6 @@ VERBOSE = click.Option(
     callback=_show_steps,
     help="Show each step on stderr.",
 )
-
-tags_option = click.option("--tags", metavar="A,B", help="Build tags, as for `go build -tags`.")
-
-
-def session_env(tags: str | None) -> dict[str, str]:
-    """The environment of a verb that takes `tags_option` alone."""
-    return dict(os.environ) | ({"GO_AI_NATIVE_TAGS": tags} if tags else {})
 
 
 def _as_text(_: click.Context, __: click.Parameter, style: str | None) -> bool:

@@ -11,7 +11,7 @@ import click
 
 from go_extract import ExtractorError
 from relay.base.errors import ProjectError, RelayError
-from relay.base.repository import is_repository
+from relay.base.repository import checkout_of
 from relay.base.schema import Json
 from relay.cli.common import optional_root
 from relay.discipline import baseline, output, proposal, sarif, spelling
@@ -41,11 +41,8 @@ _baseline_option = click.option(
 def root_above(start: Path = Path()) -> Path:
     """The project around the working folder. A part of it, judged alone, would have no policy."""
     here = (Path.cwd() / start).resolve()
-    folders = []
-    for folder in (here, *here.parents):
-        folders.append(folder)
-        if is_repository(folder):
-            break
+    top = checkout_of(str(here)) or here.anchor
+    folders = [folder for folder in (here, *here.parents) if folder.is_relative_to(top)]
     marked = (
         folder
         for names in ([CONFIG_FILE], ["go.mod", "go.work"])
