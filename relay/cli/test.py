@@ -18,7 +18,6 @@ from relay.cli.common import session_options
 from relay.cli.conform import engine_for, finish, format_option, root_above, root_option
 from relay.cli.floor import RelayOf, teller
 from relay.discipline import output
-from relay.discipline.project import Project
 from relay.floor import fast, gate, results
 from relay.floor.nearest import alone
 from relay.floor.revision import Revision, head_of
@@ -78,7 +77,8 @@ def test(
             is_whole = revision is None or (only is not None and ref is None)
             request = alone.RunOptions(revision, only, is_whole, regex, budget, began)
             errors = partial(_compile_errors, RelayOf(root, caller.current()), tools, request)
-            result = alone.run(tools, _known_failures(project), request, reporter, errors)
+            known = gate.parse_baseline(project.tree.text(gate.BASELINE_FILE))
+            result = alone.run(tools, known, request, reporter, errors)
         except ProjectError as error:
             result = alone.RunSummary(results.Step("setup", errors=[str(error)]))
     steps, counts = [result.step], {"passed": result.passed, "skipped": result.skipped}
@@ -98,11 +98,6 @@ def _text(result: alone.RunSummary, told: Sequence[Finding]) -> str:
     counts += [f"{result.left} left"] if result.left else []
     report = f"{results.as_text([result.step], 'test', told)} ({', '.join(counts)})"
     return f"no test ran: {output.plain(result.idle)}\n{report}" if result.idle else report
-
-
-def _known_failures(project: Project) -> gate.Known:
-    text = project.tree.text(gate.BASELINE_FILE)
-    return {} if text is None else gate.parse_baseline(text)
 
 
 def _folders(tools: Toolbox, patterns: Sequence[str]) -> set[str]:

@@ -14,7 +14,6 @@ from relay.floor.results import Step
 from relay.floor.schedule import Job, Reporter, run_lanes
 from relay.floor.toolbox import Toolbox, is_skipped
 from relay.go import paths
-from relay.go.output import Problem
 from relay.oracle.judgement import some
 
 # A file or a folder -> the relay's verdict on it as it stands.
@@ -137,10 +136,8 @@ def _is_complete(answer: Verdict) -> bool:
 
 def _violations(places: Places, found: Iterable[Diagnostic]) -> Iterator[Finding]:
     for d in found:
-        problem = Problem(d.file, d.start.line, 0, d.message, d.source)
-        column = d.start.character + 1
         if d.is_error:
-            error = places.compile_error(problem)
-            yield replace(error, column=column, fix=d.fix or error.fix)
+            error = places.diagnosed(d)
+            yield replace(error, fix=d.fix or error.fix)
         elif d.source in _VET_CHECKS.split():
-            yield replace(places.analyzed(problem), column=column)
+            yield places.diagnosed(d)

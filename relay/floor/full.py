@@ -90,7 +90,7 @@ def run_tests(
     go, record = GoTest(side.tools, extras.race), side.project.tree.text(gate.BASELINE_FILE)
     if "tests" not in steps:
         return testrun.run_tests(steps, go, record, extras.coverage, is_new)
-    known = gate.parse_baseline(record) if record is not None else {}
+    known = gate.parse_baseline(record)
     first = early.Early(go, known, is_new, is_caused, partial(reporter.tell, steps["tests"]))
     try:
         first.run_nearest(revision)

@@ -39,7 +39,9 @@ _MOST_OUTPUT_LINES = 30
 Known = Mapping[str, str]
 
 
-def parse_baseline(text: str) -> dict[str, str]:
+def parse_baseline(text: str | None) -> dict[str, str]:
+    if text is None:
+        return {}
     document = parse_json(BASELINE_FILE, text, "correct it")
     top = Table(BASELINE_FILE, document if isinstance(document, dict) else {}, None)
     if top.get("entries") is None:

@@ -8,7 +8,6 @@ from relay.base.model import Diagnostic, Finding, Overlays
 from relay.floor.results import Step
 from relay.floor.toolbox import Toolbox
 from relay.go import paths
-from relay.go.output import Problem
 from relay.go.plan import NEVER_BUILT
 from relay.oracle.confirmation import Confirmer, ConfirmRequest
 from relay.oracle.judgement import some
@@ -67,9 +66,6 @@ def _can_be_built(file: str, tools: Toolbox) -> bool:
 
 
 def _violation(d: Diagnostic, tools: Toolbox) -> Finding:
-    problem = Problem(d.file, d.start.line, 0, d.message, d.source)
-    found = (
-        tools.places().compile_error(problem) if d.is_error else tools.places().analyzed(problem)
-    )
+    found = tools.places().diagnosed(d)
     why = f"{found.why} (in the build for {d.build})" if d.build else found.why
-    return replace(found, why=why, column=d.start.character + 1, introduced=d.introduced)
+    return replace(found, why=why, introduced=d.introduced)

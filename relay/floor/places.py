@@ -2,10 +2,10 @@
 
 import contextlib
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from relay.base.model import Finding
+from relay.base.model import Diagnostic, Finding
 from relay.go import paths
 from relay.go.output import Problem
 from relay.go.reader import Reader
@@ -53,6 +53,11 @@ class Places:
         """An error with no place of its own: from the linker, or an import cycle."""
         file, line = self.package_clause(folder)
         return self.compile_error(Problem(str(self.root / file), line, 0, " ".join(said.split())))
+
+    def diagnosed(self, d: Diagnostic) -> Finding:
+        problem = Problem(d.file, d.start.line, 0, d.message, d.source)
+        found = self.compile_error(problem) if d.is_error else self.analyzed(problem)
+        return replace(found, column=d.start.character + 1)
 
     def analyzed(self, problem: Problem) -> Finding:
         name = problem.analyzer

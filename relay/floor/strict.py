@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -166,15 +166,13 @@ def _modules(tools: Toolbox, *steps: Step) -> list[GoModule]:
 
 def _documents(text: str, tool: str) -> list[Any]:
     """The JSON values that a tool printed, one after another."""
-
-    def values(rest: str) -> Iterator[Json]:
+    values, rest = [], text
+    try:
         while rest := rest.lstrip():
             value, end = json.JSONDecoder().raw_decode(rest)
-            yield value
+            values.append(value)
             rest = rest[end:]
-
-    try:
-        return list(values(text))
+        return values
     except ValueError:
         said = " ".join(text.split())[:200]
         raise ProjectError(

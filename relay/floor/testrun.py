@@ -29,7 +29,7 @@ def run_tests(
     """
     tools = go.tools
     tests, test_gate = (steps.get(name) or Step(name) for name in ("tests", "test-gate"))
-    known = {} if text is None else gate.parse_baseline(text)
+    known = gate.parse_baseline(text)
     if text is None:
         test_gate.skipped = f"there is no {gate.BASELINE_FILE}"
         if steps.keys() == {"test-gate"}:

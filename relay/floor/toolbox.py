@@ -203,9 +203,6 @@ class Toolbox:
         listed = listing.Listed(path, folder, files=(), has_code=True, needs=frozenset())
         return GoModule(self.places("." if module[:2] == ".." else module), (listed,), whole=False)
 
-    def listing_error(self, run: Run, places: Places) -> ListingError:
-        return ListingError(failure("go list", run), places, output.parse(run.stderr)[0])
-
     @cached_property
     def files(self) -> list[str]:
         """Every file, less those in skipped folders and the excluded ones."""
@@ -236,7 +233,7 @@ class Toolbox:
         places = self.places(folder)
         run = self.run("go", ["list", "-find", *listing.WITH_ERRORS, "./..."], folder)
         if run.returncode != 0:
-            raise self.listing_error(run, places)
+            raise ListingError(failure("go list", run), places, output.parse(run.stderr)[0])
         listed = listing.read(run.stdout, Paths(self.root))
         kept = tuple(p for p in listed if not self.leaves_out(f"{p.folder}/"))
         # go says so, and still exits 0, of a folder that it cannot name or a module out of place.

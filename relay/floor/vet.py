@@ -58,15 +58,12 @@ def build(step: Step, tools: Toolbox) -> None:
     for module in tools.modules():
         if code := [package.path for package in module.packages if package.has_code]:
             named = module.patterns if module.whole else code
-            _ask_go(step, tools, module, ["build", "-buildvcs=false", "-o", os.devnull, *named])
-
-
-def _ask_go(step: Step, tools: Toolbox, module: GoModule, args: list[str]) -> None:
-    run = tools.run("go", args, module.places.folder)
-    found = violations(run, module)
-    step.add(found)
-    if run.returncode != 0 and not found:
-        step.errors.append(failure(f"go {args[0]}", run))
+            args = ["build", "-buildvcs=false", "-o", os.devnull, *named]
+            run = tools.run("go", args, module.places.folder)
+            found = violations(run, module)
+            step.add(found)
+            if run.returncode != 0 and not found:
+                step.errors.append(failure("go build", run))
 
 
 def violations(run: Run, module: GoModule) -> list[Finding]:

@@ -5,7 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
-from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import partial
 
@@ -113,7 +113,8 @@ class _Session:
             wait(jobs, min(_HEAD_START_SECONDS, (request.budget or 60) / 2), FIRST_EXCEPTION)
             if not self._reporter.stop.requested:
                 jobs += map(pool.submit, list(self._the_rest(first)))
-            _finish(jobs)
+            for job in wait(jobs, return_when=FIRST_EXCEPTION).done:
+                job.result()
             self._is_complete = self._folders is not None
 
     def _resume(self) -> None:
@@ -230,8 +231,3 @@ def _in_turn(job: Callable[[GoModule], None], modules: Sequence[GoModule]) -> No
     for module in modules:
         if module.packages:
             job(module)
-
-
-def _finish(jobs: Collection[Future[None]]) -> None:
-    for job in wait(jobs, return_when=FIRST_EXCEPTION).done:
-        job.result()
