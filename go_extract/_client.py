@@ -4,7 +4,7 @@ import contextlib
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, Self
+from typing import Any
 
 from go_extract._errors import ExtractorError
 from replay.jsonrpc import Child, Client, RefusedError
@@ -88,12 +88,6 @@ class Extractor:
         if self._link is not None:
             self._link.close(_GRACE_SECONDS)
             self._link = None
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def _each(self, method: str, files: Files, options: Json, lists: Sequence[str]) -> list[Json]:
         results: list[Json] = []

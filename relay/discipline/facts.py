@@ -94,10 +94,6 @@ class Facts:
         texts = {file: text for file in files if (text := tree.text(file)) is not None}
         return _answers({}, texts, self._extractor.survey)
 
-    def locate(self, tree: View, file: str, line: int, character: int) -> Json:
-        text = printable(tree.text(file) or "")
-        return self._extractor.locate(printable(file), text, line, character)
-
 
 # file -> text -> the extractor's answer, least recently used first
 _Cache = dict[str, dict[str, Json]]

@@ -20,6 +20,7 @@ from relay.discipline.view import View
 from relay.go import paths
 from relay.go.reader import Reader
 from relay.go.source import Source
+from relay.go.text import printable
 from relay.go.tree import Tree
 
 T = TypeVar("T")
@@ -50,14 +51,11 @@ class Engine:
         value: T = known[1]
         return value
 
-    def close(self) -> None:
-        self.reader.close()
-
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.close()
+        self.reader.close()
 
 
 @dataclass(frozen=True)
@@ -120,7 +118,8 @@ class Project:
         return self._engine.facts.surveys(self.tree, files)
 
     def locate(self, file: str, line: int, character: int) -> Json:
-        return self._engine.facts.locate(self.tree, file, line, character)
+        text = printable(self.tree.text(file) or "")
+        return self.reader.extractor.locate(printable(file), text, line, character)
 
     def read_baseline(self, file: str = baseline.DEFAULT_FILE) -> Baseline:
         if (text := self.tree.text(file)) is None:

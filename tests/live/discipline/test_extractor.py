@@ -1,5 +1,6 @@
 """The Go program itself, and its build."""
 
+import contextlib
 import os
 import shutil
 import subprocess
@@ -36,7 +37,8 @@ def test_builds_at_once_give_one_program_for_this_machine_that_is_then_reused(tm
     assert go_extract.build({}, go, tmp_path) == program
     assert program.stat().st_mtime_ns == built
     children = []
-    with go_extract.Extractor(lambda: children.append(Child([program])) or children[-1]) as client:
+    client = go_extract.Extractor(lambda: children.append(Child([program])) or children[-1])
+    with contextlib.closing(client):
         assert client.extract({"a.go": "package a"})[0]["package"] == "a"
         children[0].stop()
         assert client.outline({"a.go": "package b"})[0]["package"] == "b"
