@@ -158,7 +158,8 @@ def _floor(tools: Toolbox) -> Check:
             missing.append(name)
     if not missing:
         return Check("floor", "ok", "its tools are installed")
-    lack = f"`relay floor` lacks {', '.join(missing)}"
+    user = "`relay floor` lacks" if {*missing} & {*pins.ALWAYS} else "only its options need"
+    lack = f"{user} {', '.join(missing)}"
     return Check("floor", "skip", f"{lack}; run: {pins.recipe(missing)}")
 
 

@@ -11,6 +11,8 @@ TOOLS = (
     ("deadcode", "v0.54.0", "golang.org/x/tools/cmd/deadcode"),
     ("govulncheck", "v1.11.0", "golang.org/x/vuln/cmd/govulncheck"),
 )
+# The others are for --strict and --mutation.
+ALWAYS = ("staticcheck", "exhaustive")
 
 
 def recipe(programs: Iterable[str]) -> str:

@@ -84,8 +84,7 @@ def as_text(steps: Sequence[Step], mode: str, told: Collection[Finding] = ()) ->
         lines += [f"    accepted: {v.place}: {v.rule}: {v.problem}" for v in step.accepted]
         lines += [f"    note: {note}" for note in step.notes]
     caveat = " (fast: the full floor decides)" if mode == "fast" else ""
-    if mode == "since":
-        old = len(list(_distinct(step.old for step in steps)))
+    if mode == "since" and (old := len(list(_distinct(step.old for step in steps)))):
         caveat = f" ({output.count(old, 'old violation')} in what the change reaches)"
     name = "test" if mode == "test" else "floor"
     return output.plain("\n".join([*lines, f"{name}: {verdict(steps)}{caveat}"]))

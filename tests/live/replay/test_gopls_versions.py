@@ -1,4 +1,4 @@
-"""What `replay verify` finds at each gopls, for a session with v0.20.0; and recordings are repeatable."""
+"""What `replay verify` finds at each gopls. Recordings are repeatable."""
 
 import re
 from pathlib import Path
