@@ -118,7 +118,9 @@ func (s *source) risks() []risk {
 				found[len(found)-1].Mentions = mentions(node)
 			}
 		case *ast.ChanType:
-			if holdsNamedType(node) {
+			if array, ok := ast.Unparen(node.Value).(*ast.ArrayType); ok && array.Len != nil {
+				add("large_array", node)
+			} else if holdsNamedType(node) {
 				add("channel_of_named_type", node)
 			}
 		case *ast.CompositeLit:
@@ -182,8 +184,6 @@ func holdsNamedType(channel *ast.ChanType) bool {
 		return true
 	case *ast.StructType:
 		return element.Fields.NumFields() > 0
-	case *ast.ArrayType:
-		return element.Len != nil
 	}
 	return false
 }

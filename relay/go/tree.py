@@ -166,8 +166,11 @@ class Tree:
         path = self.paths.absolute(file)
         found = {path}
         if overlays[file] is not None or not path.is_symlink():
-            target = path.resolve()
-            found |= {target, *(p for p in map(Path, self._watcher.links) if p.resolve() == target)}
+            target = os.path.realpath(path)
+            links = (link for link in self._watcher.links if os.path.realpath(link) == target)
+            found.update(map(Path, [target, *links]))
+        else:  # a link goes, and with it those that lead through it
+            found.update(Path(link) for link in self._watcher.links if _leads_through(link, path))
         found |= {Path(f, p.name) for f in linked for p in found if Path(f).resolve() == p.parent}
         return sorted(set(map(self.paths.name, found)) - {file})
 
@@ -332,3 +335,12 @@ class Tree:
 def _listed(header: Header) -> Header:
     """Cached, so that equal headers stay one object."""
     return header._replace(listed=True)
+
+
+def _leads_through(link: str, other: Path) -> bool:
+    step, seen = Path(link), set[Path]()
+    while step not in seen and step != other and step.is_symlink():
+        seen.add(step)
+        following = step.parent / step.readlink()
+        step = Path(os.path.realpath(following.parent), following.name)
+    return step == other

@@ -2,16 +2,19 @@
 
 The key under which gopls keeps a package's results can lack a package that is three or more imports
 away (see `stale.py`). So once such a package has changed, a text that gopls already knows is shown
-to it with a comment at its end, which gives it a new key. A new text needs none.
+to it with a comment at its end, which gives it a new key. A new text needs none. One file of
+each package that the change may not have reached (`far_users.py`) is kept open for that purpose.
 """
 
 import hashlib
 from collections.abc import Collection
 
 from relay.base.model import Overlays
+from relay.go.layout import Build
 from relay.go.paths import folder_of
-from relay.go.source import NOTHING
+from relay.go.source import NOTHING, Declaration, Source
 from relay.go.tree import Tree
+from relay.oracle.far_users import far_users
 
 _MOST_TEXTS_KEPT = 4096
 
@@ -27,6 +30,10 @@ class Salts:
         # (file, digest of a text) -> what its distant packages were when gopls first saw it
         self._first: dict[tuple[str, bytes], str] = {}
         self._is_complete = True
+        self._far_users: set[str] = set()
+        # The pairs of shapes between which a file has changed, and those yet to be followed.
+        self._followed: set[tuple[str, str, str]] = set()
+        self._unfollowed: list[tuple[str, Source, Source]] = []
 
     def disk_changed(self, files: Collection[str]) -> None:
         for file in (file for file in files if file.endswith(".go")):
@@ -34,6 +41,26 @@ class Salts:
             was = self._tree.former.get(file)
             if was is None or was.shape != self._shape(file, {}):
                 self._reshaped.add(file)
+                self._followed = {change for change in self._followed if change[0] == file}
+                self._unfollowed.append((file, was or NOTHING, self._tree.source(file) or NOTHING))
+
+    def files_to_open(self, overlays: Overlays, builds: Collection[Build]) -> list[str]:
+        """Those that need a comment though no query names them."""
+        tree = self._tree
+        changes, self._unfollowed = self._unfollowed, []
+        for file in overlays:
+            saved, shown = tree.source(file), tree.source(file, overlays)
+            changes.append((file, saved or NOTHING, shown or NOTHING))
+        for file, old, new in changes:
+            is_code = file.endswith(".go") and not file.endswith("_test.go")
+            change = (file, old.shape, new.shape)
+            if is_code and old.shape != new.shape and change not in self._followed:
+                self._followed.add(change)
+                for build in tree.layout.affected_by([file]):
+                    state = tree.state(build, overlays)
+                    self._far_users |= far_users(state, folder_of(file), _differing(old, new))
+        graphs = list(map(tree.index(overlays).graph, builds))
+        return sorted(f for f in self._far_users if any(f in graph.headers for graph in graphs))
 
     def comments(self, overlays: Overlays) -> dict[str, str]:
         """What to add to these files, which gopls is about to be shown."""
@@ -67,3 +94,10 @@ class Salts:
 
     def _shape(self, file: str, overlays: Overlays) -> str:
         return (self._tree.source(file, overlays) or NOTHING).shape
+
+
+def _differing(old: Source, new: Source) -> list[Declaration]:
+    """Where one import replaces another, the same words may mean something else."""
+    if {*old.imports} - {*new.imports} and {*new.imports} - {*old.imports}:
+        return [*old.details.declarations, *new.details.declarations]
+    return old.lacking_in(new) + new.lacking_in(old)

@@ -131,7 +131,8 @@ class Surveyor:
         misread = [
             file for file, header in beside.items() if header.active and header.has_line_directive
         ]
-        opened = [*self._anchors(overlays, self._other_builds), *misread, *overlays]
+        salted = self.salts.files_to_open(overlays, builds)
+        opened = [*self._anchors(overlays, self._other_builds), *misread, *salted, *overlays]
         self._shown = {f: self.tree.text(f, overlays) for f in opened if f.endswith(".go")}
         texts, salts = {}, self.salts.comments(self._shown)
         for file, text in self._shown.items():

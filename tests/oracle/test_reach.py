@@ -1,5 +1,6 @@
 """An edit outside bodies is answered from the files that it reaches, as a sweep would answer it."""
 
+import itertools
 import logging
 
 import pytest
@@ -134,3 +135,17 @@ def test_a_preloaded_file_needs_no_pull_and_still_gets_its_warnings(farm, steps)
     assert (steps("preloading"), steps("pulling")) == (1, 1)
     assert places(agent.validate("barn/barn.go", impact=False, confirm=False)) == ["5"]
     assert steps("pulling") == 1
+
+
+@pytest.mark.parametrize(("first", "second"), [("int", "string"), ("string", "int")])
+def test_a_saved_type_reaches_four_imports_away_past_a_file_asked_about(farm, first, second):
+    files = {"a/x.go": "package a\n\nvar V int\n"}
+    for below, name in itertools.pairwise("abcde"):
+        files[f"{name}/x.go"] = f'package {name}\n\nimport "m/{below}"\n\nvar V = {below}.V\n'
+    agent = farm(files)
+    for kind in (first, second):
+        agent.write("a/x.go", f"package a\n\nvar V {kind} // saved\n")
+        assert agent.validate("c/x.go")["verdict"] == "pass"
+    assert agent.validate("a/x.go")["verdict"] == "pass"
+    assert agent.validate("e/x.go", "var V", f"var _ {first} = V\nvar V")["verdict"] == "fail"
+    assert agent.validate("e/x.go", "var V", f"var _ {second} = V\nvar V")["verdict"] == "pass"

@@ -146,3 +146,8 @@ def test_a_deletion_that_would_leave_a_dangling_link(offline_agent, shop):
     deleted = [{"file": "cart/sample.go", "delete": True}]
     with pytest.raises(RelayError, match=r"stock/linked\.go is a link to cart/sample\.go"):
         offline_agent.validate("cart/cart.go", others=deleted)
+
+    (shop / "money/again.go").symlink_to("../stock/linked.go")
+    (shop / "money/loop.go").symlink_to("loop.go")
+    with pytest.raises(RelayError, match=r"money/again\.go is a link to stock/linked\.go"):
+        offline_agent.validate("cart/cart.go", others=[{"file": "stock/linked.go", "delete": True}])
