@@ -195,8 +195,9 @@ class _Session:
             )
         if not (self._is_complete or self._reporter.stop.requested or step.errors):
             step.errors.append(self._out_of_budget(result))
-        if step.status == "pass" and set(ends) <= {"absent"}:
-            result.idle = self._why_idle(has_chosen=bool(ends))
+        if step.status == "pass" and set(ends) <= {"absent", "skip"}:
+            skipped = "those that were chosen were skipped" if result.skipped else ""
+            result.idle = skipped or self._why_idle(has_chosen=bool(ends))
         self._history.save()
         return result
 

@@ -92,6 +92,9 @@ def test_a_run_of_no_tests_says_so_first(floor_env, bank):
     assert first_line("./fee", "--run", "Nothing").startswith("no test ran: none of those")
     edit(bank, TELLER, "amount + fee.Of(amount)", "fee.Of(amount) + amount")
     assert first_line() == "no test ran: none reaches what differs from HEAD"
+    skipping = 'package idle\n\nimport "testing"\n\nfunc TestIt(t *testing.T) { t.Skip() }\n'
+    write_files(bank, {"idle/idle_test.go": skipping})
+    assert first_line("./idle") == "no test ran: those that were chosen were skipped"
 
 
 SHOP = """package fee
