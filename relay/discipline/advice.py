@@ -68,6 +68,7 @@ def through_seam(project: Project, file: str, cell: str) -> str:
 
 
 def _hint(project: Project, finding: Finding) -> tuple[str, int]:
+    """What to do, and the section of the AI-native Go guide that asks for it."""
     config, subject = project.config, finding.key.subject
     kind, _, detail = subject.partition(":")
     match finding.rule, kind:

@@ -65,9 +65,9 @@ def check(
         file, cell = baseline.place(entry)
         if file not in partial and _in_scope(file or project.cells.cell_folder(cell), scopes):
             stale.append(baseline.describe(entry))
-    mounted = rules.mounted(project.config)
+    enabled = rules.enabled(project.config)
     files = len(ruling.records)
-    return Report(files, mounted, ruling.findings, stale, errors, ruling.warnings)
+    return Report(files, enabled, ruling.findings, stale, errors, ruling.warnings)
 
 
 def check_folders(project: Project, folders: Collection[str]) -> Report:

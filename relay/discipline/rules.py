@@ -15,7 +15,7 @@ from relay.go import paths
 GUIDE = "discipline://go-ai-native-lang/guide"
 _RUST = "discipline://rust-ai-native-lang"
 
-_SUMMARIES = (
+SUMMARIES = (
     ("cell-name-is-computed", "A cell's type is named after its variant and its seam."),
     ("declared-test-matrices", "Test cases are declared in a table, not swept by loops."),
     ("file-length", "A file stays within max_file_lines."),
@@ -70,14 +70,14 @@ def _with_reason(directive: str) -> str:
     return forms.get(directive, "`// reason: <text>` on the line above it")
 
 
-def mounted(config: Config) -> dict[str, str]:
+def enabled(config: Config) -> dict[str, str]:
     """The rules that a configuration turns on, each with its summary."""
     off = set()
     if config.cells_dir is None:
         off |= {"go-cell-isolation", "go-conformance-assertion", "go-flag-sites"}
     if config.registry_pkg is None:
         off.add("go-flag-sites")
-    return {rule: summary for rule, summary in _SUMMARIES if rule not in off}
+    return {rule: summary for rule, summary in SUMMARIES if rule not in off}
 
 
 def is_cell_code(file: str, config: Config) -> bool:

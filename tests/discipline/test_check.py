@@ -6,6 +6,7 @@ import pytest
 
 from relay.base.model import Finding
 from relay.discipline import sarif
+from relay.discipline.rules import SUMMARIES
 from tests.discipline.projects import CELL, DEVIATES, go, make, report, statuses
 from tests.support.marks import posix_only
 from tests.support.scenarios import fingerprint, run_relay, write_files
@@ -40,7 +41,7 @@ def test_sarif_holds_every_finding_with_a_fingerprint_that_survives_a_move(confo
         make(tmp_path, {"cells/a/a b.go": go(body)})
         log = json.loads(conform("check", "--format", "sarif").stdout)
         (run,) = log["runs"]
-        assert log["version"] == "2.1.0" and len(run["tool"]["driver"]["rules"]) == 10
+        assert log["version"] == "2.1.0" and len(run["tool"]["driver"]["rules"]) == len(SUMMARIES)
         assert run["invocations"][0]["executionSuccessful"]
         assert all(
             r["fullDescription"]["text"] and r["help"] for r in run["tool"]["driver"]["rules"]

@@ -39,4 +39,4 @@ def test_every_rule_and_every_uri_that_it_cites_is_explained(conform, tmp_path):
 
 def test_the_policy_that_it_shows_turns_every_rule_on():
     (shown,) = re.findall(r"(?s)```toml\n(.*?)```", MANUAL.read_text("utf-8"))
-    assert len(rules.mounted(config.parse(shown))) == 10
+    assert len(rules.enabled(config.parse(shown))) == len(rules.SUMMARIES)

@@ -69,7 +69,7 @@ class Event:
             if "timestamp" in fields
             else "claude"
         )
-        # Whether it rests on a matcher that the hook hears of MCP tools. Only Codex has a turn_id.
+        # These hosts send only the tools that a matcher names. Only Codex has a turn_id.
         is_filtered = self.dialect in ("cursor", "gemini") or "turn_id" in fields
         self.may_miss_tools = is_filtered and not fields.get("sends_every_tool")
         tops = fields.get("workspace_roots")
@@ -85,6 +85,7 @@ class Event:
         given, call = fields.get("tool_input"), _text(fields, "tool_use_id")
         # The same before a tool call and after it.
         self.call = call or json.dumps(given, sort_keys=True)
+        # Whether the host gives the model what the hook says before a call.
         self.hears_before = self.dialect == "claude" or (self.dialect == "copilot" and bool(call))
         self.is_repeat = bool(fields.get("stop_hook_active") or fields.get("loop_count"))
         # Claude Code has an event for the end of a batch. Codex and Cursor make one call at a time.

@@ -61,7 +61,7 @@ class SetupOptions:
         return program != self.program and (self.insist or (gone and self.repair))
 
     def server(self, *, knows_folder: bool = True) -> dict[str, Any]:
-        """An editor starts a user's server before it tells it the project."""
+        """`knows_folder` is false for an editor, which starts the server outside any project."""
         quiet = [_QUIET] if self.for_user and knows_folder else []
         return {"command": self.program, "args": ["serve", *quiet]}
 

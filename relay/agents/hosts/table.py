@@ -70,6 +70,7 @@ def _gemini_file(env: Env) -> Path:
 
 
 def _events(before: str | None, *others: str) -> dict[str, str | None]:
+    """Each event with its matcher of tools, or None for all. `before` is that of PreToolUse."""
     starts = dict.fromkeys(["SessionStart", "UserPromptSubmit"])
     return {**starts, "PreToolUse": before, **dict.fromkeys([*others, "Stop", "SessionEnd"])}
 
