@@ -47,14 +47,14 @@ def test_what_confirm_makes_of_the_known_gaps(env, depot):
 
 def test_mutations_agree_and_any_of_them_can_be_judged_again(bench, depot):
     before = fingerprint(depot)
-    done, report = bench("--mutate=14", "--seed=5", "--confirm")
+    done, report = bench("--mutate=14", "--seed=6", "--confirm")
     assert (done.returncode, report["failed"], report["complete"]) == (0, 0, True), done.stdout
     assert "mutations: 14 of 14" in done.stderr
     assert "confirm: 14 of 14 (100.00%) agree" in done.stdout
     matrix = report["summary"]["default"]["matrix"]
     assert matrix["error"]["error"] > 0 < matrix["clean"]["clean"]
     assert any("kept" in entry for entry in report["mutations"][:-1])
-    _, again = bench("--mutate=14", "--seed=5", "--confirm", "--only=14")
+    _, again = bench("--mutate=14", "--seed=6", "--confirm", "--only=14")
     assert again["mutations"] == report["mutations"][-1:]
     assert fingerprint(depot) == before
 
