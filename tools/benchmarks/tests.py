@@ -64,7 +64,7 @@ class _Contest:
 
     def _faults(self, count: int, chance: random.Random) -> Iterator[Row]:
         root = self._scratch.root
-        if (warm := self._warm()).returncode:
+        if (warm := self._warm("-failfast", _TIMEOUT)).returncode:
             raise click.ClickException(f"give a commit whose tests pass; this has:\n{warm.stdout}")
         tracked = self._time("git", "ls-files", "-z")[1].stdout.strip("\0").split("\0")
         covered = self._covered_lines()
@@ -148,11 +148,12 @@ class _Contest:
                 met=worst <= 1.2,
             )
 
-    def _warm(self) -> subprocess.CompletedProcess[str]:
-        """Both sides have run all tests, and the resident relay has checked the tree."""
+    def _warm(self, *flags: str) -> subprocess.CompletedProcess[str]:
+        """Both sides have run all tests, and the resident relay has checked the tree. go keeps a
+        result only for the same `flags`."""
         self._time(*RELAY, "test", "--all-failures", "./...")
         self._time(*RELAY, "validate")
-        return self._time("go", "test", "./...")[1]
+        return self._time("go", "test", *flags, "./...")[1]
 
     def _go_test(
         self, texts: Mapping[str, str | None], *args: str
