@@ -81,14 +81,16 @@ class _Contest:
                 {fault.file: fault.data.decode()},
             )
             took, done = self._go_test(texts, "-failfast", _TIMEOUT, "./...")
-            if done.returncode and "test timed out" not in done.stdout:
+            if _is_caught(done):
                 whole.append(took)
-                took, done = self._go_test(texts, "-failfast", f"./{folder_of(fault.file)}")
+                took, done = self._go_test(
+                    texts, "-failfast", _TIMEOUT, f"./{folder_of(fault.file)}"
+                )
                 self._scratch.write({fault.file: before})
                 mine, answer = self._relay_test(texts)
                 ours.append(mine)
                 caught.append(answer.returncode == 1)
-                if done.returncode:  # else only another package's tests catch it
+                if _is_caught(done):  # else only another package's tests catch it
                     pairs.append(mine)
                     edited.append(took)
                 times = f"{mine:.0f} ms; go {whole[-1]:.0f} ms, its package {took:.0f} ms"
@@ -192,3 +194,7 @@ class _Contest:
             argv, cwd=self._scratch.root, env=env, input=stdin, capture_output=True, text=True
         )
         return elapsed(), done
+
+
+def _is_caught(done: subprocess.CompletedProcess[str]) -> bool:
+    return done.returncode != 0 and "test timed out" not in done.stdout
