@@ -54,7 +54,7 @@ def attribute(
     def traits(d: Diagnostic, side: int) -> _Traits:
         return _Traits((d.file, d.code, placeless(d)), stretch(d, side), d.source_line.strip())
 
-    if not before:
+    if not (before and after):
         return [replace(d, introduced=True) for d in after]
     new = set(
         unmatched([traits(d, 1) for d in after], [traits(d, 0) for d in before], _IN_ONE_EDIT)

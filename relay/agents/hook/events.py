@@ -176,7 +176,7 @@ class Event:
 
     def _write(self, tool: str, given: dict[str, Any]) -> AnnouncedWrite:
         """With neither text nor edit where the input does not tell what will be written."""
-        named = _text(given, "file_path", "filePath", "path")
+        named = _text(given, *tools.FILE_ARGUMENTS)
         if not named:
             raise EventError(f"the {tool} event names no file in tool_input")
         old = _text(given, "old_string", "oldString", "old_str")

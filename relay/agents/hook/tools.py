@@ -14,6 +14,7 @@ _OUR_OWN = ("tcg_validate", "tcg_scope", "tcg_complete", "tcg_type")
 _DELEGATING = ("agent", "task", "sendmessage", "send_message", "followup_task", "runsubagent")
 _READING = ("read", "view", "read_file")
 _MOVING = ("enterworktree", "exitworktree")
+FILE_ARGUMENTS = ("file_path", "filePath", "path")
 _FOLDER_ARGUMENTS = ("workdir", "dir_path", "working_directory", "cwd")
 
 
@@ -34,7 +35,7 @@ def moves(tool: str) -> bool:
 def go_files_read(tool: str, given: dict[str, Any]) -> list[str]:
     """Those that a reading tool names, or a command, since some hosts read with the shell."""
     if tool.lower() in _READING:
-        words = [given.get(key) for key in ("file_path", "filePath", "path")]
+        words = [given.get(key) for key in FILE_ARGUMENTS]
     else:
         words = [word.strip("'\";") for word in command_in(given).split()]
     return [word for word in words if isinstance(word, str) and word.endswith(".go")]

@@ -4,7 +4,6 @@ import contextlib
 import threading
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from pathlib import Path
-from typing import TypeVar
 
 from relay.agents.resident import identity
 from relay.base.budget import Cancel
@@ -16,7 +15,6 @@ from relay.discipline.advisor import Discipline
 from relay.gopls.locate import find_gopls
 from relay.oracle.core import Core
 
-T = TypeVar("T")
 MakeRoom = Callable[[Mapping[str, str], Callable[[int], object]], object]
 
 

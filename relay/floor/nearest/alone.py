@@ -196,8 +196,7 @@ class _Session:
         if not (self._is_complete or self._reporter.stop.requested or step.errors):
             step.errors.append(self._out_of_budget(result))
         if step.status == "pass" and set(ends) <= {"absent", "skip"}:
-            skipped = "those that were chosen were skipped" if result.skipped else ""
-            result.idle = skipped or self._why_idle(has_chosen=bool(ends))
+            result.idle = self._why_idle(result.skipped, has_chosen=bool(ends))
         self._history.save()
         return result
 
@@ -215,8 +214,10 @@ class _Session:
             f"{left} left; run it again to go on from there, or raise --budget"
         )
 
-    def _why_idle(self, *, has_chosen: bool) -> str:
+    def _why_idle(self, skipped: int, *, has_chosen: bool) -> str:
         revision = self._request.revision
+        if skipped:
+            return "those that were chosen were skipped"
         if has_chosen and self._runner.regex:
             return f"none of those that were chosen matches {self._runner.regex}"
         if has_chosen:
