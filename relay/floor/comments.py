@@ -1,11 +1,11 @@
 """The comments step: a command writes a test from a doc comment, and the code must pass it."""
 
 import hashlib
-import json
 import re
 import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from relay.base.children import Child, scratch
 from relay.base.errors import ProjectError
@@ -18,7 +18,7 @@ from relay.floor import testlog
 from relay.floor.results import Step
 from relay.floor.revision import cache
 from relay.floor.toolbox import Toolbox
-from relay.go import paths
+from relay.go import paths, tool
 from relay.go.text import decode
 
 _PROMPT = """\
@@ -110,8 +110,8 @@ def _run(test: str, folder: str, tools: Toolbox, seconds: float) -> testlog.Log:
     """Alone: the package's tests could clash with its names, or have a TestMain that stops it."""
     with scratch() as temporary:
         (temporary / _TEST_FILE).write_text(test, "utf-8", "surrogateescape")
-        swaps = dict.fromkeys(map(str, (tools.root / folder).glob("*_test.go")), "")
-        swaps[str(tools.root / folder / _TEST_FILE)] = str(temporary / _TEST_FILE)
-        (overlay := temporary / "overlay.json").write_text(json.dumps({"Replace": swaps}))
-        args = ["test", "-json", "-vet=off", f"-timeout={seconds:g}s", f"-overlay={overlay}", "."]
+        swaps: dict[Path, Path | None] = dict.fromkeys((tools.root / folder).glob("*_test.go"))
+        swaps[tools.root / folder / _TEST_FILE] = temporary / _TEST_FILE
+        overlay = tool.overlay_flag(temporary, swaps)
+        args = ["test", "-json", "-vet=off", f"-timeout={seconds:g}s", overlay, "."]
         return testlog.parse(tools.run("go", args, folder).stdout)

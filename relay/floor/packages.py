@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
-from relay.floor.nearest.code import Code, DeclarationUses, Start
+from relay.floor.nearest.code import Code, DeclarationUses, Name, Start
 from relay.floor.nearest.impact import Users
 from relay.floor.places import Places
 from relay.go import embeds, paths
@@ -23,6 +23,9 @@ _READING_PACKAGES = frozenset(
 )
 _READS = frozenset({"Open", "OpenFile", "ReadFile", "ParseFiles", "ParseFile", "Stat", "Lstat"})
 _LISTS = frozenset({"DirFS", "Glob", "ParseDir", "ParseGlob", "ReadDir", "Walk", "WalkDir"})
+_STARTS = frozenset(
+    {Name("os/exec", "Command"), Name("os/exec", "CommandContext"), Name("os", "StartProcess")}
+)
 
 
 class Packages:
@@ -48,7 +51,7 @@ class Packages:
         }
         self.tested = set(self.digests)
         # A TestMain may read through another module, where no facts show it.
-        self._with_early_tests = {
+        self.with_early_tests = {
             folder
             for graph in self._usual
             for folder in self.tested & graph.listed
@@ -91,11 +94,11 @@ class Packages:
     @cached_property
     def reading_early(self) -> set[str]:
         """The packages whose tests may read a file before go's log of what they open begins."""
-        return self._with_early_tests | self._calling_early(_READS | _LISTS)
+        return self.with_early_tests | self._calling_early(_READS | _LISTS)
 
     @cached_property
     def listing_early(self) -> set[str]:
-        """Those of them that may find files without naming them."""
+        """Those of them that may find files without naming them, or start a program."""
         return self._calling_early(_LISTS)
 
     def _calling_early(self, members: frozenset[str]) -> set[str]:
@@ -103,7 +106,7 @@ class Packages:
         callers = {
             each: 0
             for each in declarations
-            if each.members & members and each.imports & _READING_PACKAGES
+            if (each.members & members and each.imports & _READING_PACKAGES) or each.uses & _STARTS
         }
         return self.started_by(Users(declarations).distances(callers)) & self.tested
 

@@ -4,12 +4,10 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from relay.discipline.project import Project
-from relay.floor.records import Records
+from relay.floor.records import Records, is_test_data
 from relay.floor.revision import Revision
 from relay.floor.toolbox import Toolbox
 from relay.go import paths
-
-_TEST_DATA = ("testdata", "fixtures")
 
 
 @dataclass(frozen=True)
@@ -37,12 +35,21 @@ def focus(revision: Revision, tools: Toolbox) -> set[str]:
 
 
 def of(
-    changed: Collection[str], unknown: Collection[str], tools: Toolbox, records: Records
+    revision: Revision,
+    changed: Collection[str],
+    unknown: Collection[str],
+    tools: Toolbox,
+    records: Records,
+    *,
+    trusts_passes: bool = False,
 ) -> Reach:
-    """`unknown` are the folders of code that may have changed, for all that git knows."""
+    """`unknown` are the folders of code that may have changed, for all that git knows.
+
+    If it `trusts_passes`, a package is in doubt over a data file only until it has passed with it.
+    """
     packages = tools.packages
     files = {*changed, *packages.links_to(changed)}
-    tests = {f for f in files if f.endswith("_test.go") and not _is_test_data(f)}
+    tests = {f for f in files if f.endswith("_test.go") and not is_test_data(f)}
     sources = {f for f in files - tests if f.endswith((".go", *paths.NATIVE_FILES))}
     embedders = {file: packages.embedders(file) for file in files}
     code_embedders = {f: {e for e in own if e[-8:] != "_test.go"} for f, own in embedders.items()}
@@ -50,15 +57,18 @@ def of(
     touched = set(map(paths.folder_of, tests))
     compiled = packages.reach(built.union(unknown)) | touched
     compiled.update(paths.folder_of(each) for own in embedders.values() for each in own)
-    data = {f for f in files - tests if f not in sources or _is_test_data(f)}
-    readers = records.readers(files) | (records.unsure(data) if data else set())
-    readers |= packages.running_go(built) | (
-        records.unsure_of_sources() if sources or tests else set()
-    )
-    test_data = {file for file in data if _is_test_data(file) and not code_embedders[file]}
+    data = {f for f in files - tests if f not in sources or is_test_data(f)}
+    readers = records.readers(files, revision.listings(files)) | records.running_go(built)
+    if data:
+        passed = records.passed_with_present_data() if trusts_passes else set()
+        readers |= records.unsure(data) - passed
+    if sources or tests:
+        readers |= records.unsure_of_sources()
+    test_data = {file for file in data if is_test_data(file) and not code_embedders[file]}
     if test_data:
         # With the same code and the revision's data, the revision's tests end as they did.
-        touched |= compiled & (records.readers(test_data) | records.unsure(test_data))
+        known = records.readers(test_data, revision.listings(test_data))
+        touched |= compiled & (known | records.unsure(test_data))
     if any(_reaches_all(file, tools) for file in changed):
         return Reach(
             None, None, tests | test_data, touched | (packages.tested if test_data else set())
@@ -96,13 +106,9 @@ def switches(changed: Collection[str], now: Project, then: Project) -> set[str] 
     return folders
 
 
-def _is_test_data(file: str) -> bool:
-    return any(part in _TEST_DATA for part in file.split("/")[:-1])
-
-
 def _reaches_all(file: str, tools: Toolbox) -> bool:
     """What changes the dependencies: a module's files, vendored code, or a whole checkout."""
     is_vendored = "/vendor/" in f"/{file}" and file.endswith(paths.BUILD_FILES)
-    return not _is_test_data(file) and (
+    return not is_test_data(file) and (
         paths.is_module_file(file) or is_vendored or (tools.root / file).is_dir()
     )

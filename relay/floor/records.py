@@ -11,10 +11,12 @@ import os
 import sys
 from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from relay.base.files import replace_file
 from relay.base.repository import checkout_of
+from relay.floor import state
 from relay.floor.revision import cache_for
 from relay.floor.toolbox import Toolbox
 from relay.go import paths
@@ -23,6 +25,7 @@ from relay.go import paths
 _LOGGING = """pwd -P > "$0.$$.folder"
 exec "$@" "-test.testlogfile=$0.$$.log"
 """
+_TEST_DATA = ("testdata", "fixtures")
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,8 @@ class FileUse:
     looked_at: list[str]
     variables: list[str]
     starts_programs: bool
+    # A digest of all files that are no sources, as the run found them.
+    data: str
 
 
 class Records:
@@ -53,14 +58,26 @@ class Records:
             if folder in self._packages.tested and record.digest == self._digest(folder, record)
         }
 
-    def readers(self, files: Collection[str]) -> set[str]:
-        """The packages whose tests have used one of the files, or listed a folder above it."""
-        above = {parent.as_posix() for file in files for parent in Path(file).parents}
+    def readers(self, files: Collection[str], listings: Collection[str]) -> set[str]:
+        """The packages whose tests have used one of the files, or listed one of the folders."""
+        opened = {*files, *listings}
         return {
             folder
             for folder, record in self._stored.items()
-            if not above.union(files).isdisjoint(record.opened) or {*files} & {*record.looked_at}
+            if opened.intersection(record.opened) or {*files}.intersection(record.looked_at)
         }
+
+    def running_go(self, folders: Collection[str]) -> set[str]:
+        """The packages whose tests may build or run a program that has the code of these."""
+        idle = {folder for folder, record in self._valid.items() if not record.starts_programs}
+        return self._packages.running_go(folders) - (idle - self._packages.with_early_tests)
+
+    def passed_with_present_data(self) -> set[str]:
+        return {folder for folder, record in self._valid.items() if record.data == self._data}
+
+    @cached_property
+    def _data(self) -> str:
+        return state.files_digest(self._tools, _is_data)
 
     def unsure(self, files: Collection[str]) -> set[str]:
         """The packages whose tests may read these files unseen: those with no record, those that
@@ -101,6 +118,7 @@ class Records:
         """The flags of `go test` that have each package leave its log there."""
         if sys.platform == "win32" or "-exec" in self._tools.env.get("GOFLAGS", ""):
             return []
+        _ = self._data  # as it is before the run
         (script := scratch / "test").write_text(_LOGGING, "utf-8")
         return [f'-exec=/bin/sh "{script}"']
 
@@ -121,22 +139,35 @@ class Records:
         here = self._paths.absolute(folder)
         top = Path(checkout_of(str(self._tools.root)) or self._tools.root)
         used: dict[str, set[str]] = {"open": set(), "stat": set(), "getenv": set()}
-        tests = (h for f, h in self._packages.headers.items() if paths.folder_of(f) == folder)
-        starts_programs = any("os/exec" in header.imports for header in tests)
+        opened_paths = set[Path]()
         for verb, _, name in (line.partition(" ") for line in lines):
             if verb == "chdir":
                 here = Path(name)
             elif verb == "getenv":
                 used[verb].add(name)
             elif verb in used:
-                # os/exec looks a program up on PATH, and gives it this for an unused stream.
-                starts_programs |= name == os.devnull
+                opened_paths.update([here / name] if verb == "open" else [])
                 for path in {Path(os.path.normpath(here / name)), (here / name).resolve()}:
                     used[verb].update([self._paths.name(path)] if path.is_relative_to(top) else [])
-        starts_programs |= "PATH" in used["getenv"]
         opened, looked_at, variables = (sorted(used[verb]) for verb in ("open", "stat", "getenv"))
-        draft = FileUse("", opened, looked_at, variables, starts_programs)
+        starts_programs = self._has_started_a_program(folder, opened_paths)
+        draft = FileUse("", opened, looked_at, variables, starts_programs, self._data)
         return replace(draft, digest=self._digest(folder, draft))
+
+    def _has_started_a_program(self, folder: str, opened: Collection[Path]) -> bool:
+        """go logs the start of a program as the opening of its file, which may be gone by now.
+
+        os/exec also opens the null device, for each stream that the program is not given.
+        """
+        headers = (h for f, h in self._packages.headers.items() if paths.folder_of(f) == folder)
+        can_start = any("os/exec" in header.imports for header in headers)
+        return any(
+            path == Path(os.devnull)
+            or path.suffix == ".test"
+            or (os.access(path, os.X_OK) and not path.is_dir())
+            or (can_start and not path.exists())
+            for path in opened
+        )
 
     def _digest(self, folder: str, record: FileUse) -> str:
         """Which files a test opens may depend on those that it has read."""
@@ -146,6 +177,14 @@ class Records:
         settings = [env.get(name) for name in ("GOFLAGS", *record.variables)]
         parts = [self._packages.digests[folder], self._race, files, present, settings]
         return hashlib.sha256(ascii(parts).encode()).hexdigest()
+
+
+def is_test_data(file: str) -> bool:
+    return any(part in _TEST_DATA for part in file.split("/")[:-1])
+
+
+def _is_data(file: str) -> bool:
+    return is_test_data(file) or not file.endswith((".go", *paths.NATIVE_FILES))
 
 
 def _status(path: Path) -> object:

@@ -89,6 +89,7 @@ class Revision:
         user = git.Git.at(root, with_snapshots(env)).at_top()
         self._top, self._past = user.folder, git.Comparison(user, name, folder / "index")
         tracked, differing = self._names(self._past.tracked), self._names(self._past.differing)
+        self._folders = set(map(paths.folder_of, tracked))
         self._module_files = [f for f in tracked if paths.base_name(f) in ("go.mod", "go.work")]
         # The submodules of which the revision's version is not to be had.
         self.unknown = self._names(self._past.unknown)
@@ -130,6 +131,22 @@ class Revision:
         return {
             f for f in ignored if not (f.endswith("_test.go") and paths.folder_of(f) in folders)
         }
+
+    def listings(self, files: Iterable[str]) -> set[str]:
+        """The folders whose listing a change of these files can show in: up to the first that is
+        there both in the revision and now."""
+        found = set()
+        for file in files:
+            for folder in map(Path.as_posix, Path(file).parents):
+                found.add(folder)
+                if folder in self._folders and (self._root / folder).is_dir():
+                    break
+        return found
+
+    def overlay(self) -> dict[Path, Path | None]:
+        """With these replacements, go builds the revision's code in the working tree."""
+        earlier = {self._root / file: self.root / file for file in filter(_is_code, self.changed)}
+        return {path: was if was.is_file() else None for path, was in earlier.items()}
 
     def carry(self, files: Iterable[str]) -> None:
         """Give every copy those of these files that git does not keep: the build needs them."""

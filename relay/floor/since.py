@@ -170,7 +170,7 @@ class _Judgement:
         self.then.tools.foreign, self.then.tools.reached = tools.foreign, tools.reached
         self.undated = packages.reach(unknown)
         revision.carry(filter(packages.embedders, revision.ignored))
-        return reach.of(changed, unknown, tools, Records(tools, self.extras.race))
+        return reach.of(revision, changed, unknown, tools, Records(tools, self.extras.race))
 
     def _earlier(self, changed: Sequence[str]) -> Overlays:
         """Of a file that is no source, a build can tell only that it was there."""

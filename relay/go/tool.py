@@ -135,3 +135,10 @@ def check_version(version: str) -> None:
     match = re.search(r"go(\d+)\.(\d+)", version)
     if match and (int(match[1]), int(match[2])) < OLDEST_GO:
         raise RelayError("workspace-unloadable", f"{match[0]} is too old; {INSTALL_GO}")
+
+
+def overlay_flag(folder: Path, replacements: Mapping[Path, Path | None]) -> str:
+    """Has go read other files in place of these. None hides one. The table goes in `folder`."""
+    table = {str(file): str(other or "") for file, other in replacements.items()}
+    (path := folder / "overlay.json").write_text(json.dumps({"Replace": table}))
+    return f"-overlay={path}"

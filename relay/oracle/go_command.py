@@ -1,7 +1,6 @@
 """Running go under one setup and some overlays, and reading what it says as diagnostics."""
 
 import contextlib
-import json
 import os
 import posixpath
 import re
@@ -76,7 +75,7 @@ class GoCommand:
         self._folder = tree.paths.absolute(build.folder)
         # The path of each temporary copy, with the name of the file that it stands for.
         self._originals: dict[str, str] = {}
-        self._flags = [f"-overlay={self._write_overlays()}"] if overlays else []
+        self._flags = [self._write_overlays()] if overlays else []
         self._still: list[str] = []
         if target.tags or tree.home.tags:
             self._flags.append(f"-tags={','.join(sorted(target.tags))}")
@@ -101,10 +100,9 @@ class GoCommand:
         for index, file in enumerate(sorted(files)):
             path, copy = self._tree.paths.absolute(file), folder / f"{index}.go"
             with contextlib.suppress(OSError):  # go will say what is wrong with it
-                copies[str(path)] = str(shutil.copyfile(path, copy))
+                copies[path] = shutil.copyfile(path, copy)
                 self._originals[str(copy)] = file
-        (table := folder / "overlay.json").write_text(json.dumps({"Replace": copies}), "utf-8")
-        self._still = [f"-overlay={table}"]
+        self._still = [tool.overlay_flag(folder, copies)]
 
     def pattern(self, name: str) -> str:
         """A file or a folder of the project, as go is to be given it."""
@@ -196,7 +194,7 @@ class GoCommand:
             said.complaint = rest or f"go {verb} ended with status {done.returncode}"
         return said
 
-    def _write_overlays(self) -> Path:
+    def _write_overlays(self) -> str:
         replacements = {}
         for index, (file, text) in enumerate(self._overlays.items()):
             copy = self._scratch / str(index) / posixpath.basename(file)
@@ -209,10 +207,8 @@ class GoCommand:
                     text += f" // {self._scratch.name}"
                 copy.write_bytes(text.encode("utf-8", "surrogateescape"))
                 self._originals[str(copy)] = file
-            replacements[str(self._tree.paths.absolute(file))] = "" if text is None else str(copy)
-        table = self._scratch / "overlay.json"
-        table.write_text(json.dumps({"Replace": replacements}), encoding="utf-8")
-        return table
+            replacements[self._tree.paths.absolute(file)] = None if text is None else copy
+        return tool.overlay_flag(self._scratch, replacements)
 
     def _at_import(self, importer: str, path: str, message: str) -> Iterator[output.Problem]:
         tree, (build, target) = self._tree, self._setup

@@ -1,7 +1,6 @@
 """Asking about each mistake, and holding the answer against the original and the compiler."""
 
 import itertools
-import json
 import os
 import random
 import re
@@ -91,10 +90,9 @@ def _refusal(packages: PackageFinder, file: str, mistake: Mistake, errors: list[
     paths, env = packages.tree.paths, packages.tree.env
     with children.scratch() as folder:
         (folder / "text").write_text(text, encoding="utf-8")
-        overlay = {"Replace": {str(paths.absolute(file)): str(folder / "text")}}
-        (folder / "overlay").write_text(json.dumps(overlay), encoding="utf-8")
+        overlay = tool.overlay_flag(folder, {paths.absolute(file): folder / "text"})
         verb = ["test", "-c", "-vet=off"] if file.endswith("_test.go") else ["build"]
-        flags = [f"-overlay={folder / 'overlay'}", f"-tags={','.join(packages.tree.home.tags)}"]
+        flags = [overlay, f"-tags={','.join(packages.tree.home.tags)}"]
         done = tool.run_go([*verb, *flags, "-o", os.devnull], paths.absolute(folder_of(file)), env)
     return done.stderr if done.returncode else ""
 

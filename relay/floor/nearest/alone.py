@@ -5,7 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_EXCEPTION, Executor, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,9 +13,8 @@ from relay.base.budget import Cancel
 from relay.base.errors import CancelledError
 from relay.base.model import Finding
 from relay.discipline.output import count
-from relay.floor import gate
+from relay.floor import gate, reach, state
 from relay.floor.go_test import GoTest, Run
-from relay.floor.nearest import state
 from relay.floor.nearest.choice import ChangeUnderTest
 from relay.floor.nearest.history import History, Unfinished
 from relay.floor.nearest.runner import Runner
@@ -23,7 +22,7 @@ from relay.floor.results import Step
 from relay.floor.revision import Revision
 from relay.floor.schedule import Reporter, run_job
 from relay.floor.toolbox import GoModule, Toolbox, failure
-from relay.go import output
+from relay.go import output, paths
 from relay.oracle.judgement import some
 
 # So many packages get go commands of their own. The others share some.
@@ -83,6 +82,7 @@ class _Session:
             self._history,
             known,
             self._on_failure,
+            revision=request.revision,
             regex=request.regex,
             fail_fast=reporter.fail_fast,
         )
@@ -112,7 +112,7 @@ class _Session:
             jobs = [pool.submit(self._runner.run_batch, package) for package in first]
             wait(jobs, min(_HEAD_START_SECONDS, (request.budget or 60) / 2), FIRST_EXCEPTION)
             if not self._reporter.stop.requested:
-                jobs += map(pool.submit, list(self._the_rest(first)))
+                jobs += map(pool.submit, list(self._the_rest(first, pool)))
             for job in wait(jobs, return_when=FIRST_EXCEPTION).done:
                 job.result()
             self._is_complete = self._folders is not None
@@ -120,7 +120,7 @@ class _Session:
     def _resume(self) -> None:
         unfinished = self._history.unfinished
         if self._request.budget is not None:
-            self._sources = state.digest(self._tools, self._runner.regex, sources_only=True)
+            self._sources = state.digest(self._tools, self._runner.regex, _is_source)
         if unfinished.ended and unfinished.state == state.digest(self._tools, self._runner.regex):
             self._runner.ended.update(unfinished.ended)
         self._history.unfinished = Unfinished()
@@ -131,13 +131,15 @@ class _Session:
         packages = filter(None, map(self._tools.module_of, self._runner.nearest_first(folders)))
         return list(packages)[: min(_MOST_APART, os.cpu_count() or 1)]
 
-    def _the_rest(self, first: Sequence[GoModule]) -> Iterator[Callable[[], None]]:
+    def _the_rest(self, first: Sequence[GoModule], pool: Executor) -> Iterator[Callable[[], None]]:
         """The jobs that may run side by side."""
         request, runner = self._request, self._runner
         whole = (request.only or self._tools.packages.tested) if request.is_whole else ()
-        runner.add(choice := self._change.all(whole))
+        unknown = reach.focus(request.revision, self._tools) if request.revision else set()
         self._tools.reached = {*self._tools.reached, *(request.only or ())}
-        modules = self._tools.within(request.only).modules()
+        listing = pool.submit(self._tools.within(request.only).modules)
+        runner.add(choice := self._change.all(whole, unknown))
+        modules = listing.result()
         listed = {package.folder for module in modules for package in module.packages}
         self._folders = folders = listed & runner.chosen.keys()
         apart = {package.packages[0].folder for package in first}
@@ -202,7 +204,7 @@ class _Session:
 
     def _out_of_budget(self, result: RunSummary) -> str:
         tools, runner = self._tools, self._runner
-        if self._sources == state.digest(tools, runner.regex, sources_only=True):
+        if self._sources == state.digest(tools, runner.regex, _is_source):
             ended = {
                 folder: {name: how for name, how in own.items() if how in ("pass", "skip")}
                 for folder, own in runner.ended.items()
@@ -227,6 +229,11 @@ class _Session:
         if not revision.changed:
             return f"nothing differs from {revision.name}; `relay test ./...` runs them all"
         return f"none reaches what differs from {revision.name}"
+
+
+def _is_source(file: str) -> bool:
+    """Tests may write files, so only the sources can be expected to stay the same during a run."""
+    return file.endswith(paths.BUILD_FILES)
 
 
 def _in_turn(job: Callable[[GoModule], None], modules: Sequence[GoModule]) -> None:

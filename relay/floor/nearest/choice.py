@@ -31,6 +31,7 @@ class Chosen(NamedTuple):
     order: Order
     every: list[str]  # in go's order
     ranks: dict[str, int]  # of those that are to run
+    written: set[str]  # those whose own text has changed
     in_one_piece: bool
 
 
@@ -49,7 +50,6 @@ class ChangeUnderTest:
     revision: Revision | None
     # folder -> the tests that failed in the last run
     failed: Mapping[str, Collection[str]]
-    race: bool = False
 
     @property
     def edited(self) -> set[str]:
@@ -67,14 +67,16 @@ class ChangeUnderTest:
         distances = _distances(code, self._differences(code))
         return Choice({folder: self._chosen(code, folder, distances) for folder in folders})
 
-    def all(self, whole: Collection[str] = ()) -> Choice:
-        """Every test within reach, and every test of the packages in `whole`."""
+    def all(self, whole: Collection[str], unknown: Collection[str]) -> Choice:
+        """Every test within reach, and all of the packages in `whole`. `unknown` is as for
+        `reach.of`."""
         whole, packages = set(whole), self.tools.packages
         dependents = packages.reach(self.edited)
         if self.revision:
-            unknown = reach.focus(self.revision, self.tools)
-            records = Records(self.tools, self.race)
-            found = reach.of(self.revision.changed, unknown, self.tools, records)
+            revision, records = self.revision, Records(self.tools, race=False)
+            found = reach.of(
+                revision, revision.changed, unknown, self.tools, records, trusts_passes=True
+            )
             whole |= packages.tested if found.whole is None else found.whole
             compiled = packages.folders if found.compiled is None else found.compiled
         else:
@@ -105,10 +107,11 @@ class ChangeUnderTest:
             for name, test in tests.items()
             if (found := [distances[each] for each in test if each in distances])
         }
+        written = {name for name, rank in ranks.items() if rank == WRITTEN}
         ranks |= {name: FAILED for name in self.failed.get(folder, ()) if name in tests}
         in_one_piece = bool(ranks or is_whole) and order.leaves_files()
         others = tests if is_whole or in_one_piece else order.followers(ranks)
-        return Chosen(order, list(tests), dict.fromkeys(others, FAR) | ranks, in_one_piece)
+        return Chosen(order, list(tests), dict.fromkeys(others, FAR) | ranks, written, in_one_piece)
 
     def _differences(self, code: Code) -> list["_Difference"]:
         found = []

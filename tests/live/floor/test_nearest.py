@@ -15,6 +15,7 @@ import psutil
 import pytest
 
 from relay.floor.gate import BASELINE_FILE
+from relay.floor.nearest.history import History
 from tests.live.floor.projects import BUG, FEE, FEE_TEST, HARMLESS, TELLER, append, commit, edit
 from tests.support.scenarios import RELAY, run_relay, write_files
 
@@ -208,6 +209,38 @@ def test_data_reaches_the_tests_that_read_it(relay_test, ran, bank):
     assert problems(relay_test(bank)) == ["TestRates failed"]
 
 
+def test_data_reaches_a_test_that_starts_a_program_until_it_has_passed_with_it(
+    relay_test, ran, bank
+):
+    compare = 'if exec.Command("cmp", "../got", "../want").Run() != nil {\n\t\tt.Fail()\n\t}'
+    tests = {
+        "a/a_test.go": go_tests("a", "os/exec", TestStarts=compare),
+        "b/b_test.go": go_tests("b", "os/exec", TestOnlyLooks='exec.LookPath("go")'),
+    }
+    write_files(bank, tests | {"got": "1", "want": "1"})
+    commit(bank)
+    relay_test(bank, "./...")
+    ran()
+    write_files(bank, {"got": "2", "want": "2"})
+    assert (relay_test(bank)["verdict"], ran()) == ("pass", ["TestStarts"])
+    edit(bank, *HARMLESS)
+    assert (relay_test(bank)["verdict"], ran()) == ("pass", ["TestOf"])
+    write_files(bank, {"want": "1"})
+    assert problems(relay_test(bank)) == ["TestStarts failed"]
+
+
+def test_a_listing_is_reached_by_what_can_show_in_it(relay_test, ran, bank):
+    check = 'if found, _ := filepath.Glob("../zz*"); found != nil {\n\t\tt.Fail()\n\t}'
+    write_files(bank, {"a/a_test.go": go_tests("a", "path/filepath", TestLists=check)})
+    commit(bank)
+    relay_test(bank, "./...")
+    ran()
+    edit(bank, *HARMLESS)
+    assert (relay_test(bank)["verdict"], ran()) == ("pass", ["TestOf"])
+    write_files(bank, {"zz/deep/z.go": "package deep\n"})
+    assert problems(relay_test(bank)) == ["TestLists failed"]
+
+
 def test_a_program_reaches_the_tests_that_have_go_run_it(relay_test, floor, bank):
     main = 'package main\n\nimport "bank/fee"\n\nfunc main() { print(fee.Of(100)) }\n'
     run = 'out, _ := exec.Command("go", "run", "../cmd").CombinedOutput()'
@@ -271,6 +304,40 @@ def test_a_test_that_leans_on_an_earlier_one(relay_test, bank, imports, more, pr
     assert answer["notes"][0].startswith("TestB failed without the tests that go runs before")
     edit(bank, FEE, "share = 10", "share = 20")
     assert problems(relay_test(bank)) == ["TestB failed: wrong fee"]
+
+
+@pytest.fixture
+def known_as_slow(floor_env, monkeypatch, bank):
+    """The history has fee's TestA take a minute."""
+    monkeypatch.setenv("XDG_CACHE_HOME", floor_env["XDG_CACHE_HOME"])
+    history = History(bank)
+    history.of("fee").seconds["TestA"] = 60.0
+    history.save()
+
+
+@pytest.mark.usefixtures("known_as_slow")
+def test_a_failure_does_not_wait_for_a_slow_test_that_it_never_needed(relay_test, bank):
+    shares = 'os.Getenv("READY")\n\t'
+    tests = go_tests("fee", "os", "time", TestA=shares + FOREVER, TestB=shares + FEE_IS_RIGHT)
+    write_files(bank, {FEE_TEST: tests})
+    commit(bank)
+    edit(bank, *BUG)
+    assert problems(relay_test(bank)) == ["TestB failed: wrong fee"]
+
+
+@pytest.mark.usefixtures("known_as_slow")
+@pytest.mark.parametrize("is_new", [False, True])
+def test_a_test_that_leans_on_a_slow_one(relay_test, bank, is_new):
+    def write(body):
+        tests = go_tests("fee", "os", TestA='os.Setenv("READY", "1")', TestB=body)
+        write_files(bank, {FEE_TEST: tests})
+
+    lean = 'if os.Getenv("READY") == "" || Of(100) != 10 {\n\t\tt.Fail()\n\t}'
+    write(FEE_IS_RIGHT if is_new else lean)
+    commit(bank)
+    write(lean)
+    edit(bank, *HARMLESS)
+    assert relay_test(bank)["verdict"] == "pass"
 
 
 @pytest.mark.parametrize("args", [(), ("./...",)])

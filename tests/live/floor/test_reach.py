@@ -66,9 +66,14 @@ def test_ignored_code_is_the_project_s_only_if_it_is_imported(floor, bank):
 
 
 HELPER = 'package db\n\nimport "os"\n\nfunc Read() ([]byte, error) { return os.ReadFile("../data/" + "x"[:1]) }\n'  # noqa: E501
+STARTER = 'package db\n\nimport "os/exec"\n\nvar Data, _ = exec.Command("sh", "s").Output()\n'
 READERS = {
     "by a helper": {"db/db.go": HELPER, "a/a_test.go": reading("a", "db.Read()", '"bank/db"')},
     "by a program": {"a/a_test.go": reading("a", 'exec.Command("sh", "s").Output()', '"os/exec"')},
+    "by a program that a helper starts before the tests": {
+        "db/db.go": STARTER,
+        "a/a_test.go": reading("a", "db.Data, 0", '"bank/db"'),
+    },
     "before the tests": {
         "a/a_test.go": reading("a", "data, 0") + '\nvar data, _ = os.ReadFile("../data/x")\n'
     },

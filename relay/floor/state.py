@@ -1,23 +1,27 @@
-"""Whether anything has changed since a run whose budget ended."""
+"""Digests that tell whether any file has changed which a test could get at."""
 
 import contextlib
 import hashlib
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from relay.base.repository import checkout_of, is_worktree
 from relay.floor.toolbox import Toolbox
-from relay.go import paths
 
 # A shell sets these anew for each command.
 _OF_THE_SHELL = ("_", "OLDPWD", "PWD", "SHLVL")
 
 
-def digest(tools: Toolbox, regex: str, *, sources_only: bool = False) -> str:
-    """Of the settings, the checkout, and the modules outside it that the build uses.
+def digest(tools: Toolbox, regex: str, counts: Callable[[str], bool] = bool) -> str:
+    """Of the settings, and of the files whose path `counts`."""
+    settings = sorted(item for item in tools.env.items() if item[0] not in _OF_THE_SHELL)
+    parts = [files_digest(tools, counts), settings, tools.home.label, regex]
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
-    Tests may write files, so only the sources can be expected to stay the same during a run.
-    """
+
+def files_digest(tools: Toolbox, counts: Callable[[str], bool]) -> str:
+    """Of the checkout, and of the modules outside it that the build uses."""
     top = Path(checkout_of(str(tools.root)) or tools.root)
     used = {f for build in tools.layout.builds for f in build.modules + build.replacements}
     outer = {
@@ -26,14 +30,13 @@ def digest(tools: Toolbox, regex: str, *, sources_only: bool = False) -> str:
     files = []
     for folder, inner, names in (each for root in sorted({top, *outer}) for each in os.walk(root)):
         inner[:] = sorted(name for name in inner if not _is_foreign(Path(folder, name)))
-        for name in sorted(names):
-            if name.endswith(paths.BUILD_FILES) or not sources_only:
+        for path in (Path(folder, name) for name in sorted(names)):
+            if counts(path.as_posix()):
                 with contextlib.suppress(OSError):
-                    status = Path(folder, name).stat()
+                    status = path.stat()
                     times = status.st_mtime_ns, status.st_ctime_ns
-                    files.append((folder, name, status.st_size, times))
-    settings = sorted(item for item in tools.env.items() if item[0] not in _OF_THE_SHELL)
-    return hashlib.sha256(ascii([files, settings, tools.home.label, regex]).encode()).hexdigest()
+                    files.append((str(path), status.st_size, times))
+    return hashlib.sha256(ascii(files).encode()).hexdigest()
 
 
 def _is_foreign(folder: Path) -> bool:
