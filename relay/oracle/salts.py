@@ -1,9 +1,9 @@
 """Keeping gopls from answering out of its cache about a text that it has seen before.
 
 The key under which gopls keeps a package's results can lack a package that is three or more imports
-away (see `stale.py`). So once such a package has changed, a text that gopls already knows is shown
-to it with a comment at its end, which gives it a new key. A new text needs none. One file of
-each package that the change may not have reached (`far_users.py`) is kept open for that purpose.
+away. So once such a package has changed, a text that gopls already knows is shown to it with a
+comment at its end, which gives it a new key. A new text needs none. One file of each package that
+the change may not have reached (`far_users.py`) is kept open for that purpose.
 """
 
 import hashlib

@@ -4,30 +4,19 @@ gopls keys a package's results by the packages whose syntax it finds its types t
 misses the value of a constant that has a type or repeats another, and what a generic alias stands
 for. That matters only two imports away from the edit, since a direct import always counts.
 
-It also misses what is three imports away, unless it works out all the keys between in one request.
-A sweep is one request, and pulls are several. So is a sweep with a file open two imports away,
-which gopls analyses on the side. `salts.py` protects the open files themselves.
+What it misses further away, `salts.py` takes care of.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from relay.base.model import Change
-from relay.go.graph import Graph, Part
+from relay.go.graph import Part
 from relay.go.paths import folder_of
 from relay.go.source import Declaration, is_private
 from relay.go.state import BuildState
 from relay.go.tree import Tree
 
 _MEASURES = ("len", "cap", "Sizeof", "Alignof", "Offsetof")
-
-
-def is_too_deep_to_pull(graph: Graph, edited: Collection[str], reached: Collection[str]) -> bool:
-    """Whether a chain of three imports leads from a file within reach to the edit."""
-    files = set(edited)
-    for _ in range(3):
-        code = (f for f in files if f in graph.headers and graph.part_of(f) != Part.EXTERNAL_TESTS)
-        files = {user for f in code for user in graph.importers(folder_of(f)) if user in reached}
-    return bool(files)
 
 
 def doubts(
@@ -45,9 +34,6 @@ def doubts(
     changed = {name for d in gone if d.kind != "func" for name in d.names}
     for build in tree.layout.affected_by([file]) if changes_a_type or gone else ():
         state = tree.state(build, change.after)
-        above = _open_and_far_above(state.graph, folder, {*change.after, *change.named})
-        if above and (changes_a_type or changed or _is_passed_on(state, folder, gone)):
-            yield f"gopls may not follow the types of {file} past {above}"
         users = list(_files_with_constants_from(state, folder, changed))
         for package in sorted(state.graph.dependents([folder])):
             code = state.graph.files.get(package, ())
@@ -61,29 +47,6 @@ def doubts(
         for user in users:
             if state.graph.importers(folder_of(user)):
                 yield f"gopls may not follow the constants of {file} through {user}"
-
-
-def _open_and_far_above(graph: Graph, folder: str, opened: set[str]) -> str:
-    """An open file that needs a package two imports above the folder, with an importer that is
-    not open."""
-    if not (others := [file for file in sorted(opened) if folder_of(file) != folder]):
-        return ""
-    near = {folder_of(f) for f in graph.importers(folder) if not f.endswith("_test.go")}
-    far = {folder_of(f) for each in near for f in graph.importers(each) if f[-8:] != "_test.go"}
-    used = {each for each in graph.dependents(far) if graph.importers(each).keys() - opened}
-    return next((file for file in others if used & graph.needs([folder_of(file)])), "")
-
-
-def _is_passed_on(state: BuildState, folder: str, functions: Sequence[Declaration]) -> bool:
-    """Whether a declaration takes its type from one of them, as `var v = f()` does."""
-    files = [*state.graph.part(folder, Part.CODE), *state.graph.importers(folder)]
-    return any(
-        d.kind != "func" and any(word.rpartition(".")[2] == name for word in d.mentions)
-        for function in functions
-        for name in function.names
-        for file in state.mentioning(files, name)
-        for d in state.source(file).details.declarations
-    )
 
 
 def _files_with_measures_from(

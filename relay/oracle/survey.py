@@ -30,7 +30,6 @@ from relay.oracle.judgement import some
 from relay.oracle.outside import Outside
 from relay.oracle.proof import Proof
 from relay.oracle.salts import Salts
-from relay.oracle.stale import is_too_deep_to_pull
 
 _SURVEYS_KEPT = 6
 _MOST_PULLS = 12
@@ -231,8 +230,6 @@ class Surveyor:
                 used = functools.partial(self.outside.may_import, graph=graph, budget=look.budget)
                 before = BuildState(base.index.graph(graph.build), was)
                 files |= reached(BuildEdit(before, state, edited, errors, used), _MOST_PULLS)
-                if is_too_deep_to_pull(graph, edited, files):
-                    raise UnknownReachError("it reaches a package three imports away")
         for state in states:
             check_tests(state, look.files)
         return {f for f in files if tree.is_listed(f) and tree.layout.build_of(f) in look.builds}
