@@ -1,7 +1,7 @@
 """The working tree's packages, by the graph that `validate` uses, over all the project's builds."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
 
 from relay.floor.nearest.code import Code, DeclarationUses, Name, Start
@@ -26,6 +26,7 @@ _LISTS = frozenset({"DirFS", "Glob", "ParseDir", "ParseGlob", "ReadDir", "Walk",
 _STARTS = frozenset(
     {Name("os/exec", "Command"), Name("os/exec", "CommandContext"), Name("os", "StartProcess")}
 )
+_SWITCHES = frozenset({Name("os", "Getenv"), Name("os", "LookupEnv")})
 
 
 class Packages:
@@ -62,16 +63,22 @@ class Packages:
         """These packages and all that a change of them can break, in any build."""
         return set(folders).union(*(graph.reach(folders) for graph in self._widest))
 
-    def running_go(self, folders: Collection[str]) -> set[str]:
-        """The packages whose tests may build or run a program, if any of these has changed."""
+    def running_go(self, idle: set[str]) -> set[str]:
+        """The packages whose tests seem to build or run a program of the project.
+
+        The `idle` ones have started none while go kept its log. They count only if that may say
+        too little: if they start one before it begins, or read a switch in the environment then.
+        """
         found = set()
-        for file in (f for f, h in self.headers.items() if folders and "os/exec" in h.imports):
-            if self._has_any(file, _SIGNS_OF_GO):
-                folder = paths.folder_of(file)
-                found |= {folder} if file.endswith("_test.go") else self.reach([folder])
-            elif file.endswith("_test.go") and self._has_any(file, _SIGNS_OF_A_SCRIPT):
-                found.add(paths.folder_of(file))
-        return found & self.tested
+        for file, header in ((f, h) for f, h in self.headers.items() if "os/exec" in h.imports):
+            is_test, folder = file.endswith("_test.go"), paths.folder_of(file)
+            is_for_tests = is_test or "testing" in header.imports
+            if self._has_any(file, _SIGNS_OF_GO + (_SIGNS_OF_A_SCRIPT if is_for_tests else ())):
+                found |= {folder} if is_test else self.reach([folder])
+        if idle := (found & idle) - self.with_early_tests:
+            code = Code(self.tree.reader, self.tree.layout, found)
+            idle -= self._run_early(code, lambda each: each.uses & (_STARTS | _SWITCHES))
+        return (found - idle) & self.tested
 
     def reading_sources(self, folders: Collection[str]) -> set[str]:
         """Those of these packages whose tests seem to read Go files."""
@@ -102,13 +109,17 @@ class Packages:
         return self._calling_early(_LISTS)
 
     def _calling_early(self, members: frozenset[str]) -> set[str]:
-        declarations = self._code.declarations
-        callers = {
-            each: 0
-            for each in declarations
-            if (each.members & members and each.imports & _READING_PACKAGES) or each.uses & _STARTS
-        }
-        return self.started_by(Users(declarations).distances(callers)) & self.tested
+        def calls(each: DeclarationUses) -> object:
+            is_reading = each.members & members and each.imports & _READING_PACKAGES
+            return is_reading or each.uses & _STARTS
+
+        return self._run_early(self._code, calls)
+
+    def _run_early(self, code: Code, is_wanted: Callable[[DeclarationUses], object]) -> set[str]:
+        """The packages whose test programs get to such a declaration before any test."""
+        declarations = code.declarations
+        wanted = dict.fromkeys(filter(is_wanted, declarations), 0)
+        return self.started_by(Users(declarations).distances(wanted)) & self.tested
 
     @cached_property
     def _code(self) -> Code:

@@ -58,7 +58,9 @@ def of(
     compiled = packages.reach(built.union(unknown)) | touched
     compiled.update(paths.folder_of(each) for own in embedders.values() for each in own)
     data = {f for f in files - tests if f not in sources or is_test_data(f)}
-    readers = records.readers(files, revision.listings(files)) | records.running_go(built)
+    readers = records.readers(files, revision.listings(files))
+    if built:
+        readers |= records.running_go
     if data:
         passed = records.passed_with_present_data() if trusts_passes else set()
         readers |= records.unsure(data) - passed

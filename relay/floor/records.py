@@ -25,6 +25,8 @@ from relay.go import paths
 _LOGGING = """pwd -P > "$0.$$.folder"
 exec "$@" "-test.testlogfile=$0.$$.log"
 """
+# Programs through which a test may get at the project's code without importing it.
+_BUILDERS = frozenset({"go", "sh", "bash", "zsh", "make", "just", "task", "mage"})
 _TEST_DATA = ("testdata", "fixtures")
 
 
@@ -39,6 +41,7 @@ class FileUse:
     looked_at: list[str]
     variables: list[str]
     starts_programs: bool
+    may_build: bool  # whether one of them is a builder, or lies in the repository
     # A digest of all files that are no sources, as the run found them.
     data: str
 
@@ -59,21 +62,28 @@ class Records:
         }
 
     def readers(self, files: Collection[str], listings: Collection[str]) -> set[str]:
-        """The packages whose tests have used one of the files, or listed one of the folders."""
-        opened = {*files, *listings}
+        """The packages whose tests have used one of the files, or opened one of the `listings`.
+
+        A record that no longer holds may lack the folders that a walk would now go down into.
+        """
+        above = {parent.as_posix() for file in files for parent in Path(file).parents}
         return {
             folder
             for folder, record in self._stored.items()
-            if opened.intersection(record.opened) or {*files}.intersection(record.looked_at)
+            if {*files, *(listings if folder in self._valid else above)}.intersection(record.opened)
+            or {*files}.intersection(record.looked_at)
         }
 
-    def running_go(self, folders: Collection[str]) -> set[str]:
-        """The packages whose tests may build or run a program that has the code of these."""
+    @cached_property
+    def running_go(self) -> set[str]:
+        """The packages whose tests may depend on any code of the project."""
         idle = {folder for folder, record in self._valid.items() if not record.starts_programs}
-        return self._packages.running_go(folders) - (idle - self._packages.with_early_tests)
+        seen = {folder for folder, record in self._stored.items() if record.may_build}
+        return self._packages.running_go(idle) | (seen & self._packages.tested)
 
     def passed_with_present_data(self) -> set[str]:
-        return {folder for folder, record in self._valid.items() if record.data == self._data}
+        passed = {folder for folder, record in self._valid.items() if record.data == self._data}
+        return passed - self.running_go
 
     @cached_property
     def _data(self) -> str:
@@ -139,34 +149,37 @@ class Records:
         here = self._paths.absolute(folder)
         top = Path(checkout_of(str(self._tools.root)) or self._tools.root)
         used: dict[str, set[str]] = {"open": set(), "stat": set(), "getenv": set()}
-        opened_paths = set[Path]()
+        # go logs the start of a program as the opening of its file, and then a look at the folder
+        # in which it is to run, if it is given one.
+        candidates, last_opened = set[Path](), ""
         for verb, _, name in (line.partition(" ") for line in lines):
             if verb == "chdir":
                 here = Path(name)
             elif verb == "getenv":
                 used[verb].add(name)
             elif verb in used:
-                opened_paths.update([here / name] if verb == "open" else [])
+                if verb == "open":
+                    candidates.add(here / name)
+                elif last_opened and (here / name).is_dir():
+                    candidates.add(here / name / last_opened)
                 for path in {Path(os.path.normpath(here / name)), (here / name).resolve()}:
                     used[verb].update([self._paths.name(path)] if path.is_relative_to(top) else [])
+            last_opened = name if verb == "open" else ""
         opened, looked_at, variables = (sorted(used[verb]) for verb in ("open", "stat", "getenv"))
-        starts_programs = self._has_started_a_program(folder, opened_paths)
-        draft = FileUse("", opened, looked_at, variables, starts_programs, self._data)
+        programs = [path for path in candidates if os.access(path, os.X_OK) and not path.is_dir()]
+        starts_programs = bool(programs) or self._may_have_started(folder, candidates)
+        may_build = any(p.name in _BUILDERS or p.resolve().is_relative_to(top) for p in programs)
+        draft = FileUse("", opened, looked_at, variables, starts_programs, may_build, self._data)
         return replace(draft, digest=self._digest(folder, draft))
 
-    def _has_started_a_program(self, folder: str, opened: Collection[Path]) -> bool:
-        """go logs the start of a program as the opening of its file, which may be gone by now.
-
-        os/exec also opens the null device, for each stream that the program is not given.
-        """
+    def _may_have_started(self, folder: str, opened: Collection[Path]) -> bool:
+        """A program's file may be gone by now, as the test program's own is. os/exec opens the null
+        device for each stream that a program is not given."""
+        if any(path == Path(os.devnull) or path.suffix == ".test" for path in opened):
+            return True
         headers = (h for f, h in self._packages.headers.items() if paths.folder_of(f) == folder)
-        can_start = any("os/exec" in header.imports for header in headers)
-        return any(
-            path == Path(os.devnull)
-            or path.suffix == ".test"
-            or (os.access(path, os.X_OK) and not path.is_dir())
-            or (can_start and not path.exists())
-            for path in opened
+        return any("os/exec" in header.imports for header in headers) and (
+            folder in self._packages.with_early_tests or not all(map(Path.exists, opened))
         )
 
     def _digest(self, folder: str, record: FileUse) -> str:

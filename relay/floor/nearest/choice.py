@@ -31,7 +31,6 @@ class Chosen(NamedTuple):
     order: Order
     every: list[str]  # in go's order
     ranks: dict[str, int]  # of those that are to run
-    written: set[str]  # those whose own text has changed
     in_one_piece: bool
 
 
@@ -107,11 +106,10 @@ class ChangeUnderTest:
             for name, test in tests.items()
             if (found := [distances[each] for each in test if each in distances])
         }
-        written = {name for name, rank in ranks.items() if rank == WRITTEN}
         ranks |= {name: FAILED for name in self.failed.get(folder, ()) if name in tests}
         in_one_piece = bool(ranks or is_whole) and order.leaves_files()
         others = tests if is_whole or in_one_piece else order.followers(ranks)
-        return Chosen(order, list(tests), dict.fromkeys(others, FAR) | ranks, written, in_one_piece)
+        return Chosen(order, list(tests), dict.fromkeys(others, FAR) | ranks, in_one_piece)
 
     def _differences(self, code: Code) -> list["_Difference"]:
         found = []

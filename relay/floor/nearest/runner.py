@@ -16,6 +16,7 @@ from relay.floor.nearest.history import History
 from relay.floor.revision import Revision
 from relay.floor.testlog import EventReader, Log, Outcome
 from relay.floor.toolbox import GoModule
+from relay.go.paths import folder_of
 from relay.go.tool import overlay_flag
 
 # The system's limit on a command line, or on one of its words.
@@ -220,17 +221,21 @@ class Runner:
         return chosen.order.leaned_on(failed)
 
     def _less_the_slow(self, package: GoModule, needed: set[str], failed: set[str]) -> set[str]:
-        """Tests that pass without the slow ones on the revision's code do not lean on those."""
-        folder = package.packages[0].folder
+        """A test that passes without the slow ones on the revision's code, and fails without them
+        now, fails by the change's doing. That holds only while the tests are the same."""
+        folder, revision = package.packages[0].folder, self._revision
         chosen, seconds = self.chosen[folder], self._history.of(folder).seconds
-        slow = {name for name in needed - failed if seconds.get(name, 0.0) >= _QUICK_SECONDS}
-        is_worth_it = sum(map(seconds.__getitem__, slow)) >= _WORTH_SPARING_SECONDS
-        if not (self._revision and is_worth_it) or failed & {"", *chosen.written}:
+        if revision is None or not failed <= set(chosen.every):
+            return needed
+        others = needed - chosen.order.leaned_on(failed, only_variables=True)
+        slow = {name for name in others if seconds.get(name, 0.0) >= _QUICK_SECONDS}
+        is_edited = any(f.endswith("_test.go") and folder_of(f) == folder for f in revision.changed)
+        if is_edited or sum(seconds[name] for name in slow) < _WORTH_SPARING_SECONDS:
             return needed
         rest = needed - slow
         with scratch() as temporary:
             flags = self._selecting(rest, set(chosen.every) - rest)[0]
-            flags.append(overlay_flag(temporary, self._revision.overlay()))
+            flags.append(overlay_flag(temporary, revision.overlay()))
             log = self._go.run(package, flags).log
         return rest if failed <= {t.test for t in log.tests if t.action == "pass"} else needed
 
