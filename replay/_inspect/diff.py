@@ -12,6 +12,7 @@ from replay._format.rules import Rules
 from replay._format.transcript import Transcript, in_launch_order, read_transcript, transcripts_in
 from replay._inspect.facts import PUBLISH, Fact, Reading
 from replay._play.jsondiff import json_diff
+from replay._play.matcher import Matcher
 from replay._play.meaning import DOCUMENT, Documents, essence, spelled
 from replay._play.mismatch import document_diff
 from replay._play.script import ANSWER, CHANGE, REQUEST, Script, Step
@@ -28,6 +29,7 @@ def diff_transcripts(
 
     What counts: the client's requests and changes, each answer, the diagnostics that stand at
     each barrier (for a server with none, the last ones for each state), and the exit status.
+    So does a request's place among the changes, where a replay would refuse it in the other place.
     What gopls pushes away from a barrier depends on timing, and counts only with `published`.
     """
     if Path(a).is_dir() != Path(b).is_dir():
@@ -79,7 +81,29 @@ def compare(a: Transcript, b: Transcript, rules: Rules, *, published: bool = Fal
         for key, now in new.items()
         if key not in old and not now.optional and _asked_in(old, key) and not _missed_by(a, now)
     ]
-    return differences
+    return differences or _moved_requests(*scripts)  # which an altered call would only repeat
+
+
+def _moved_requests(a: Script, b: Script) -> list[str]:
+    """Moves that the facts miss: of a cancelled request, or to where the same texts recur."""
+    moves = [*_refusals(a, b), *((was, now) for now, was in _refusals(b, a))]
+    return [
+        f"{a.where(was)}: request {was.method}: it follows other changes at {b.where(now)}"
+        for was, now in dict.fromkeys(moves)
+    ]
+
+
+def _refusals(recorded: Script, live: Script) -> list[tuple[Step, Step]]:
+    """Each recorded request that `live` makes elsewhere, with the one that a player refuses."""
+    matcher = Matcher(recorded)
+    refused: dict[object, Step] = {}  # by method and params
+    for step in live.steps:
+        if step.key and len(step.key) == 2:
+            matcher.change(step.key, step.state)
+        elif step.key and not (matcher.request(step.key) or matcher.request_ahead(step.key)):
+            refused[step.key[:2]] = step
+    unused = matcher.unused()
+    return [(one, refused[one.key[:2]]) for one in unused if one.key and one.key[:2] in refused]
 
 
 def _disk_differences(a: Transcript, b: Transcript) -> list[str]:

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 
 from replay._play.meaning import DOCUMENT, Topic
-from replay._play.script import CHANGE, REQUEST, RequestKey, Script, Step
+from replay._play.script import CHANGE, PROGRESS, PUSH, REQUEST, RequestKey, Script, Step
 
 
 class Matcher:
@@ -98,11 +98,18 @@ class Matcher:
         ahead = self._changes[self._made : bisect_left(self._changes, step.index)]
         return [self._steps[at] for at in ahead if at not in self.used and at not in self._merged]
 
-    def ahead(self, key: RequestKey) -> Step | None:
-        """The same request in the same state, recorded past the horizon."""
+    def request_ahead(self, key: RequestKey) -> Step | None:
+        """Match a request that was asked later in the same state, if its answer came by itself."""
         candidates = self._by_key.get(key, [])
         at = bisect_left(candidates, self.horizon)
-        return self._steps[candidates[at]] if at < len(candidates) else None
+        step = self._steps[candidates[at]] if at < len(candidates) else None
+        if not (step and step.answer) or step.was_cancelled:
+            return None
+        between = self._steps[step.index : step.answer.index]
+        if key[0] != "shutdown" and any(one.role in (PUSH, PROGRESS) for one in between):
+            return None
+        self.used.add(step.index)
+        return step
 
     def unused(self) -> list[Step]:
         return [

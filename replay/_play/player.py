@@ -258,8 +258,10 @@ class Player:
         step = self._matcher.request(key)
         if key[0] != "shutdown":
             step = self._find_further(key, message, step)
-        if step is None:
-            self._answer_ahead(key, live, message)
+        if step is None and (later := self._matcher.request_ahead(key)) and later.answer:
+            self._deliver(later.answer, later, live)
+        elif step is None:
+            self._fail(live, self._explain.request(message))
         elif self._shut_down and key[0] != "shutdown" and not self._follows_shutdown(step):
             text = f"{key[0]} came after shutdown, when a server answers no more"
             self._fail(live, text, Problem if self._strict else Doubt)  # a timer's, most likely
@@ -323,17 +325,6 @@ class Player:
     def _forget_if_over(self, request: Step) -> None:
         if request.effects and request.effects[-1].index < self._cursor:
             self._waiting.pop(request.index, None)
-
-    def _answer_ahead(self, key: RequestKey, live: Message, message: Message) -> None:
-        """Answer early what was asked later in the same state, if the answer came by itself."""
-        step = self._matcher.ahead(key)
-        if step and step.answer and not step.was_cancelled:
-            between = self._steps[step.index : step.answer.index]
-            if key[0] == "shutdown" or not any(one.role in (PUSH, PROGRESS) for one in between):
-                self._matcher.used.add(step.index)
-                self._deliver(step.answer, step, live)
-                return
-        self._fail(live, self._explain.request(message))
 
     def _problem(self, text: str) -> Problem:
         return Consequence(text) if self._derailed else Problem(text)

@@ -5,7 +5,7 @@ import pytest
 import replay
 from replay._play.jsondiff import json_diff
 from tests.replay import stories
-from tests.replay.stories import answer_to, line_of
+from tests.replay.stories import ON_GREETING, answer_to, line_of
 
 PUBLISH = "textDocument/publishDiagnostics"
 BARRIER = "workspace/executeCommand"
@@ -183,6 +183,45 @@ def test_a_request_on_the_other_side_of_a_notification(differences):
 
     (found,) = differences("tour", spoil)
     assert "It follows other notifications" in found
+
+
+def test_a_cancelled_request_on_the_other_side_of_an_edit(differences):
+    def spoil(lines):
+        lines.remove(moved := line_of(lines, "textDocument/hover"))
+        lines.insert(lines.index(line_of(lines, "textDocument/didOpen")), moved)
+
+    (found,) = differences("cancelled", spoil)
+    assert "request textDocument/hover: it follows other changes" in found
+
+
+@pytest.mark.parametrize("amid_pushes", [False, True])
+def test_a_request_that_moves_to_the_same_text_differs_if_a_replay_refuses_it(
+    tmp_path, serve, amid_pushes
+):
+    def hover_at(method, *, amid_pushes):
+        def spoil(lines):
+            params = {"textDocument": {"uri": "file://${ROOT}/main.go"}, "position": ON_GREETING}
+            request = {"id": 99, "method": "textDocument/hover", "params": params}
+            log = {"method": "window/logMessage", "params": {"type": 4, "message": "busy"}}
+            at = lines.index(line_of(lines, method))
+            lines[at:at] = [
+                {"from": "client", "message": request},
+                *([{"from": "server", "message": log}] if amid_pushes else []),
+                {"from": "server", "message": {"id": 99, "result": None}},
+            ]
+
+        return stories.spoiled("break_and_fix", tmp_path, spoil)
+
+    early = hover_at("textDocument/didChange", amid_pushes=False)
+    late = hover_at("shutdown", amid_pushes=amid_pushes)
+    editor = serve(late).begin()
+    editor.open()
+    editor.open(stories.COUNT, (editor.root / "count+é.go").as_uri())
+    assert ("error" in editor.hover()) == amid_pushes
+    for pair in ((early, late), (late, early)):
+        assert len(replay.diff_transcripts(*pair)) == (1 if amid_pushes else 0)
+    # Where only the server's timing differs, nothing has moved.
+    assert replay.diff_transcripts(late, hover_at("shutdown", amid_pushes=not amid_pushes)) == []
 
 
 def test_folders_are_compared_file_by_file(tmp_path):
