@@ -8,7 +8,7 @@ from pathlib import Path
 from replay._format.errors import ReplayError
 from replay._format.messages import Message
 from replay._format.rules import Rules
-from replay._format.streams import leave, say
+from replay._format.streams import leave
 from replay._format.transcript import launch_path
 from replay._play.launches import Launch, read_settings, recordings, saved_session
 from replay._play.serve import Server
@@ -20,6 +20,7 @@ def main() -> None:
     try:
         settings = read_settings(Path(folder))
         if settings.get("on_path"):
+            launch.quiet = True
             launch.learn_test()
         if settings["record"]:
             status = _record(settings, launch, arguments)
@@ -27,8 +28,7 @@ def main() -> None:
             gc.disable()  # nearly all that a replay makes lives until it ends
             status = _replay(settings, launch, arguments)
     except ReplayError as error:
-        launch.log("problem", str(error))
-        say(str(error))
+        launch.tell("problem", str(error))
         status = 2
     except Exception as error:
         launch.log("problem", f"replay itself failed: {error!r}")
@@ -44,12 +44,6 @@ def _record(settings: Message, launch: Launch, arguments: list[str]) -> int:
         os.environ["PATH"] = os.pathsep.join(one for one in os.get_exec_path() if one != own)
     transcript = launch_path(Path(settings["transcript"]), launch.number)
     command, rules = [*settings["record"], *arguments], Rules(**settings["rules"])
-
-    def tell(kind: str, text: str) -> None:
-        launch.log(kind, text)
-        if not settings.get("on_path"):  # `replay run` says it once, at its end
-            say(text)
-
     return record(
         command,
         transcript,
@@ -57,7 +51,7 @@ def _record(settings: Message, launch: Launch, arguments: list[str]) -> int:
         rules=rules,
         test=launch.test,
         suite=settings.get("suite", ()),
-        tell=tell,
+        tell=launch.tell,
     )
 
 

@@ -7,6 +7,7 @@ from itertools import count, takewhile
 from pathlib import Path
 
 from replay._format.messages import Message
+from replay._format.streams import say
 
 SETTINGS = "settings.json"
 #: Ends the name of a test whose fixture launched the server, which later tests may share.
@@ -54,6 +55,7 @@ class Launch:
 
     def __init__(self, folder: Path) -> None:
         self.test = ""
+        self.quiet = False  # `replay run` says each problem once, at its end
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
         # Where many launches have been, counting the logs saves trying each name.
         self.number = max(sum(name[7:].isdecimal() for name in os.listdir(folder)), 1)  # noqa: PTH208
@@ -81,3 +83,9 @@ class Launch:
         "drew on"; "test"; or "awaited" or "owed", of which only the last one holds.
         """
         os.write(self._log, json.dumps({kind: text}).encode() + b"\n")
+
+    def tell(self, kind: str, text: str) -> None:
+        """Log something that the user should read too."""
+        self.log(kind, text)
+        if not self.quiet:
+            say(text)

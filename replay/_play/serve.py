@@ -203,9 +203,12 @@ class Server:
 
     def _report(self, event: Note | Remark | Doubt | Problem) -> None:
         self._failed |= isinstance(event, Problem)
-        if self._launch and not isinstance(event, Note):
-            self._launch.log(type(event).__name__.lower(), event.text)
-        if not isinstance(event, (Remark, Doubt) if self._launch else Remark):
+        kind = type(event).__name__.lower()
+        if self._launch and isinstance(event, Problem):
+            self._launch.tell(kind, event.text)
+        elif self._launch and not isinstance(event, Note):
+            self._launch.log(kind, event.text)
+        elif not isinstance(event, Remark):
             say(event.text)
 
     def _remember(self, sender: str, message: Message) -> None:

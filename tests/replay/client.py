@@ -93,4 +93,4 @@ class Client:
     def finish(self):
         """Close the input; return the exit status and stderr."""
         _, stderr = self.process.communicate(timeout=PATIENCE)
-        return self.process.returncode, stderr.decode()
+        return self.process.returncode, (stderr or b"").decode()

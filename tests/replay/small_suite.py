@@ -1,6 +1,7 @@
 """A suite that knows nothing of replay: it starts `gopls` from PATH for each story it is given.
 
-`NAME=VALUE` sets a variable for the stories after it. PROJECT names their root.
+`NAME=VALUE` sets a variable for the stories after it. PROJECT names their root, and with
+LOUD the server writes to the suite's own stderr.
 """
 
 import json
@@ -64,7 +65,8 @@ def main(names):
         story = globals().get(name) or getattr(stories, name)
         root = Path(tempfile.gettempdir(), os.environ.get("PROJECT", "app"))
         command = [shutil.which("gopls"), *arguments]
-        with stories.Editor(command, root) as editor:
+        stderr = None if "LOUD" in os.environ else subprocess.PIPE
+        with stories.Editor(command, root, stderr=stderr) as editor:
             editor.more = json.loads(os.environ.get("INITIALIZE", "{}"))
             story(editor)
 

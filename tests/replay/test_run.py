@@ -146,6 +146,11 @@ def test_one_cause_is_said_once(suite):
     assert said.count("unrecorded") == 1 and "the same 2 more times" in said
 
 
+def test_a_mismatch_is_said_once_where_the_server_shares_the_suites_stderr(suite):
+    status, said = suite.run("LOUD=1", "careless")
+    assert status == 1 and said.count("+++ sent") == 1
+
+
 def test_what_follows_from_a_mismatch_is_not_listed(suite):
     status, said = suite.run("mistyped")
     assert status == 1 and said.count("unrecorded") == 1 and "mismatches 2" in said
