@@ -102,11 +102,11 @@ class Disk:
             if place in seen:  # links may go in a circle
                 continue
             seen.add(place)
-            folders, files = _listing(place)
+            _, folders, files = next(os.walk(place), (place, [], []))  # empty if unreadable
             if folder and _MARKS_OF_TOOLS & {*files}:
                 continue
             is_scratch = bool(_SCRATCH_FOLDERS & {*folder.split("/")})
-            for name in files:
+            for name in sorted(files):
                 suffix = os.path.splitext(name)[1]
                 if self._skipped_files.match(name) or self._is_excluded(folder + name):
                     continue
@@ -116,7 +116,7 @@ class Disk:
                     yield folder + name
                 elif suffix not in _DATA_SUFFIXES:
                     undecided.append((folder + name, suffix))
-            for name in folders:
+            for name in sorted(folders):
                 if not (self._skipped_folders.match(name) or self._is_excluded(folder + name)):
                     todo.append(f"{folder}{name}/")
         yield from (path for path, suffix in undecided if suffix in suffixes)
@@ -141,21 +141,6 @@ class Disk:
         hidden = self._placeholders.hide(text)
         texts = [hidden] if hidden == text or temp_folder() in text else [hidden, text]
         return " ".join(blake2b(one.encode(), digest_size=4).hexdigest() for one in texts)
-
-
-def _listing(folder: str) -> tuple[list[str], list[str]]:
-    """The names of the folders in a folder, and of its files."""
-    try:
-        with os.scandir(folder) as listing:
-            is_folder = {entry.name: _is_folder(entry) for entry in listing}
-    except (OSError, ValueError):
-        return [], []
-    names = sorted(is_folder)
-    return [one for one in names if is_folder[one]], [one for one in names if not is_folder[one]]
-
-
-def _is_folder(entry: os.DirEntry[str]) -> bool:
-    return os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()  # a link may be broken
 
 
 def is_same(was: str, now: str) -> bool:
