@@ -16,6 +16,7 @@ IsText = Callable[[str, int, int], bool]
 # Shorter values, such as "/" or "off", occur by chance in any text.
 _MIN_VALUE_LENGTH = 4
 _PLACEHOLDER = re.compile(r"(file://)?\$\{(\$*[A-Z][A-Z0-9_]*)\}")
+_ESCAPED = re.compile(r"\$\{\$(\$*[A-Z][A-Z0-9_]*)\}")
 _WHOLE_PATH = re.compile(r"\$\{([A-Z0-9_]+)\}[/\\][^:\n]*")
 _SCRATCH = r"pytest-of-[^/\\]+[/\\]pytest-\d+([/\\]popen-gw\d+)?|tmp\w{8}|go-build\d+|gopls-[\w.-]+"
 
@@ -68,20 +69,7 @@ def is_linked(root: str) -> bool:
 
 def unescape(text: str) -> str:
     """Give a literal `${NAME}`, which a transcript spells `${$NAME}`, its own length again."""
-    return _swap_placeholders(text, _unescaped) if "${$" in text else text
-
-
-def _escaped(scheme: str, inside: str) -> str:
-    return f"{scheme}${{${inside}}}"
-
-
-def _unescaped(scheme: str, inside: str) -> str:
-    return f"{scheme}${{{inside.removeprefix('$')}}}"
-
-
-def _swap_placeholders(text: str, swap: Callable[[str, str], str]) -> str:
-    """Replace each `[file://]${[$...]NAME}` by `swap(its scheme, what is inside its braces)`."""
-    return _PLACEHOLDER.sub(lambda found: swap(found[1] or "", found[2]), text)
+    return _ESCAPED.sub(r"${\1}", text) if "${$" in text else text
 
 
 def values_for_replay(names: Iterable[str], given: Mapping[str, str]) -> dict[str, str]:
@@ -137,7 +125,7 @@ class Placeholders:
     def _reveal_all(self, text: str) -> str:
         if "${" not in text:
             return text
-        return _swap_placeholders(self._respelled(text, "/", "\\"), self._reveal_one)
+        return _PLACEHOLDER.sub(self._reveal_one, self._respelled(text, "/", "\\"))
 
     def _respelled(self, text: str, old: str, new: str) -> str:
         """A text that is one path on a Windows drive is stored with `/`, as it is elsewhere."""
@@ -146,15 +134,16 @@ class Placeholders:
             text.replace(old, new) if found and has_drive(self._paths.get(found[1], "")) else text
         )
 
-    def _reveal_one(self, scheme: str, inside: str) -> str:
-        value = (self._uris if scheme else self._paths).get(inside)
-        return _unescaped(scheme, inside) if value is None else value
+    def _reveal_one(self, found: re.Match[str]) -> str:
+        scheme, name = found.groups()
+        value = (self._uris if scheme else self._paths).get(name)
+        return unescape(found[0]) if value is None else value
 
     def _hide_all(self, text: str, root_only: bool = False) -> str:
         if len(text) < _MIN_VALUE_LENGTH:
             return text
         if "${" in text:
-            text = _swap_placeholders(text, _escaped)
+            text = _PLACEHOLDER.sub(r"\1${$\2}", text)
         if "file:/" in text:
             text = self._hide_uris(text, root_only)
         for value, name in self._known:
