@@ -1,14 +1,12 @@
 """Storing a new recording over an old one, so that a review shows only what changed."""
 
-import contextlib
 import re
 from difflib import SequenceMatcher
 from pathlib import Path
 
-from replay._format.errors import TranscriptError
 from replay._format.files import replace_file
-from replay._format.messages import Message, canonical
-from replay._format.transcript import Entry, encode_transcript, read_transcript
+from replay._format.messages import canonical
+from replay._format.transcript import Entry, encode_transcript, read_if_sound, read_transcript
 
 _LOGS = ("window/logMessage", "$/logTrace", "telemetry/event")
 _CHANCE = re.compile(
@@ -32,13 +30,6 @@ def blurred(log: str) -> str:
     return _CHANCE.sub("#", log)
 
 
-def old_entries(path: Path) -> list[Entry]:
-    """What a transcript holds, if there is a readable one."""
-    with contextlib.suppress(TranscriptError):
-        return read_transcript(path).entries if path.is_file() else []
-    return []
-
-
 def revised_entries(old: list[Entry], entries: list[Entry]) -> list[Entry]:
     """Lines that `old` has too stay as they were, and the rest keep their gaps."""
     if not old:
@@ -56,13 +47,10 @@ def revised_entries(old: list[Entry], entries: list[Entry]) -> list[Entry]:
     return lines
 
 
-def revised(old: list[Entry], header: Message, entries: list[Entry]) -> bytes:
-    return encode_transcript(header, revised_entries(old, entries))
-
-
 def store(draft: Path, path: Path) -> None:
-    new = read_transcript(draft)
-    replace_file(path, revised(old_entries(path), new.header, new.entries))
+    old, new = read_if_sound(path), read_transcript(draft)
+    entries = revised_entries(old.entries if old else [], new.entries)
+    replace_file(path, encode_transcript(new.header, entries))
 
 
 def _timeless(entry: Entry) -> str:

@@ -261,6 +261,14 @@ def read_transcript(path: StrPath) -> Transcript:
     return with_shared_parts(parse_transcript(read_input(path), os.fspath(path)))
 
 
+def read_if_sound(path: StrPath) -> Transcript | None:
+    """None for a file that is missing or damaged, as one that is recorded again may be."""
+    try:
+        return read_transcript(path) if os.path.isfile(path) else None
+    except TranscriptError:
+        return None
+
+
 def launch_path(transcript: Path, launch: int) -> Path:
     """The file of a server's nth launch: T.jsonl, T.2.jsonl, T.3.jsonl..."""
     return transcript if launch == 1 else transcript.with_stem(f"{transcript.stem}.{launch}")

@@ -11,7 +11,6 @@ from pathlib import Path
 from replay._format.errors import ReplayError
 from replay._format.files import replace_file
 from replay._format.profiles import profile_named
-from replay._format.revise import old_entries
 from replay._format.rules import Rules
 from replay._format.transcript import (
     CLIENT,
@@ -20,6 +19,7 @@ from replay._format.transcript import (
     encode_transcript,
     in_launch_order,
     launch_path,
+    read_if_sound,
     read_transcript,
 )
 from replay._inspect.diff import compare
@@ -60,14 +60,13 @@ def beside(first: Path) -> list[Path]:
 
 def finished(drafts: Sequence[Path], rules: Rules) -> list[Card]:
     """The drafts of a run that is over. Where one just stops, the client killed its server."""
-    drafts = [path for path in drafts if old_entries(path)]
-    for path in drafts:
-        draft = read_transcript(path)
+    sound = {path: draft for path in drafts if (draft := read_if_sound(path)) and draft.entries}
+    for path, draft in sound.items():
         if draft.cut_off:
             entries = profile_named(draft.header.get("profile")).settle(draft.entries)
             entries.append(Entry(CLIENT, "end", "kill", draft.entries[-1].ms))
             replace_file(path, encode_transcript(draft.header, entries))
-    return cards_of(drafts, rules)
+    return cards_of(list(sound), rules)
 
 
 def has_news(card: Card, old: Card) -> bool:
@@ -88,15 +87,10 @@ def supersedes(card: Card, old: Card) -> bool:
     return hides_more(read_transcript(card.path).header, read_transcript(old.path).header)
 
 
-def as_stored(draft: Card, old: Path | None) -> Transcript:
-    """A draft as it is kept, in place of an `old` file."""
-    new = read_transcript(draft.path)
-    if old is None or not old_entries(old):
-        return new
-    was = read_transcript(old)
-    kept = updated(was, new)
-    kept.shared = was.shared
-    return kept
+def as_stored(draft: Card, path: Path) -> Transcript:
+    """A draft as it is kept, in place of what `path` holds."""
+    old, new = read_if_sound(path), read_transcript(draft.path)
+    return updated(old, new) if old and old.entries else new
 
 
 def plan(fresh: list[Card], old: list[Card], first: Path, *, mode: str, whole: bool | None) -> Plan:
@@ -124,7 +118,7 @@ def plan(fresh: list[Card], old: list[Card], first: Path, *, mode: str, whole: b
         if was:
             stays.append(was)
         if was is None:
-            result.new[_claim(_first_file(card, first))] = as_stored(card, None)
+            result.new[_claim(_first_file(card, first))] = read_transcript(card.path)
         elif mode != "new" or supersedes(card, was):
             path = Path(was.path)
             kept = as_stored(card, path)

@@ -1,26 +1,20 @@
 """The rules that a new recording takes over from the one that it replaces."""
 
-import contextlib
 import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from replay._format.errors import ReplayError, TranscriptError
+from replay._format.errors import ReplayError
 from replay._format.messages import Message
 from replay._format.placeholders import REAL_ROOT
 from replay._format.profiles import profile_named
 from replay._format.rules import Rules
-from replay._format.transcript import read_transcript
+from replay._format.transcript import read_if_sound
 
 
 def headers_of(files: Iterable[Path]) -> list[Message]:
     """Of those that can be read: a damaged file is there to be recorded again."""
-    headers = []
-    for path in files:
-        with contextlib.suppress(TranscriptError):
-            if path.is_file():
-                headers.append(read_transcript(path).header)
-    return headers
+    return [one.header for one in map(read_if_sound, files) if one]
 
 
 def own_variables(header: Message) -> list[str]:

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import IO
 
 from replay._format.disk import MOST_FILES
-from replay._format.errors import ReplayError, TranscriptError
+from replay._format.errors import ReplayError
 from replay._format.files import replace_file
 from replay._format.messages import Message, dig
-from replay._format.revise import old_entries, revised
+from replay._format.revise import revised_entries
 from replay._format.streams import say
 from replay._format.transcript import (
     CLIENT,
@@ -19,7 +19,7 @@ from replay._format.transcript import (
     SERVER,
     Entry,
     encode_transcript,
-    read_transcript,
+    read_if_sound,
 )
 from replay._record.scribe import Scribe, Splitter
 
@@ -29,16 +29,6 @@ _MAX_RAW_BYTES = 16 * 1024**2
 def draft_of(path: Path) -> Path:
     """Where a session is written while `path` holds an older one."""
     return path.with_name(f"{path.name}.partial")
-
-
-def _is_damaged(path: Path) -> bool:
-    """As by a merge conflict, or of a newer format: it may be the only copy all the same."""
-    try:
-        if path.is_file() and path.stat().st_size:
-            read_transcript(path)
-    except TranscriptError:
-        return True
-    return False
 
 
 class Journal:
@@ -54,8 +44,11 @@ class Journal:
         self._tell = tell
         self._told: set[str] = set()
         self._target = path
-        self._old = old_entries(path)
-        self._path = draft_of(path) if self._old or _is_damaged(path) else path
+        old = read_if_sound(path)
+        self._old = old.entries if old else []
+        # As by a merge conflict, or of a newer format: it may be the only copy all the same.
+        is_damaged = old is None and path.is_file() and path.stat().st_size > 0
+        self._path = draft_of(path) if self._old or is_damaged else path
         self._scribe = scribe
         self._started = time.perf_counter()
         self._noted: deque[tuple[str, bytes | Entry, float]] = deque()
@@ -131,8 +124,8 @@ class Journal:
         if self._file:
             self._file.close()
         header, final = self._scribe.header(), self._path == self._target
-        data = revised(self._old, header, entries) if final else encode_transcript(header, entries)
-        replace_file(self._path, data)
+        lines = revised_entries(self._old, entries) if final else entries
+        replace_file(self._path, encode_transcript(header, lines))
         self._remark_on(header)
         self._revision, self._written = self._scribe.revision, len(entries)
         self._file = self._path.open("ab")
