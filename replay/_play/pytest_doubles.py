@@ -15,16 +15,16 @@ from replay._format.files import replace_file
 from replay._format.messages import StrPath
 from replay._format.rules import Rules
 from replay._format.shell import command_line
-from replay._format.transcript import encode_transcript, launch_files, launch_path
+from replay._format.transcript import encode_transcript, launch_files
 from replay._play.catalogue import Card
 from replay._play.causes import once_each
 from replay._play.pytest_files import UnusedTranscripts, transcript_stem
 from replay._play.shelf import (
-    as_stored,
     beside,
     cards_of,
     default_mode,
     finished,
+    in_order_of_launch,
     plan,
     supersedes,
 )
@@ -158,18 +158,15 @@ class LspReplay:
         if self._shared:
             whole = UnusedTranscripts.of(self._config).ran_all(self._node)
             kept = plan(fresh, use.old, use.transcript, mode=self._mode, whole=whole)
-            new, stale = kept.new, kept.stale
             if whole and fresh and self._mode != "new":
-                stale += [Path(card.path) for card in kept.left]
-        elif 0 < len(fresh) <= len(use.old) and not any(map(supersedes, fresh, use.old)):
-            return
+                kept.stale += [Path(card.path) for card in kept.left]
+        elif len(fresh) > len(use.old) or any(map(supersedes, fresh, use.old)):
+            kept = in_order_of_launch(fresh, launch_files(use.transcript), use.transcript)
         else:
-            paths = [launch_path(use.transcript, n) for n in range(1, len(fresh) + 1)]
-            new = {path: as_stored(card, path) for path, card in zip(paths, fresh, strict=True)}
-            stale = launch_files(use.transcript)[len(fresh) :] if fresh else []
-        for path, transcript in new.items():
+            return
+        for path, transcript in kept.new.items():
             replace_file(path, encode_transcript(transcript.header, transcript.entries))
-        for path in stale:
+        for path in kept.stale:
             path.unlink()
 
 

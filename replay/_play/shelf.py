@@ -87,7 +87,7 @@ def supersedes(card: Card, old: Card) -> bool:
     return hides_more(read_transcript(card.path).header, read_transcript(old.path).header)
 
 
-def as_stored(draft: Card, path: Path) -> Transcript:
+def _as_stored(draft: Card, path: Path) -> Transcript:
     """A draft as it is kept, in place of what `path` holds."""
     old, new = read_if_sound(path), read_transcript(draft.path)
     return updated(old, new) if old and old.entries else new
@@ -101,7 +101,7 @@ def plan(fresh: list[Card], old: list[Card], first: Path, *, mode: str, whole: b
     looks_whole = len(fresh) >= len(old) if whole is None else whole
     unnamed = not any(card.test for card in [*fresh, *old])
     if mode != "new" and looks_whole and unnamed and numbers_matter(fresh):
-        return _in_order_of_launch(fresh, old, first)
+        return in_order_of_launch(fresh, [Path(card.path) for card in old], first)
     pairs = pair_up(fresh, old, whole=whole)
     unpaired = [card for card in old if card not in pairs.values()]
     result, known, stays = Plan(), list(old), []
@@ -121,7 +121,7 @@ def plan(fresh: list[Card], old: list[Card], first: Path, *, mode: str, whole: b
             result.new[_claim(_first_file(card, first))] = read_transcript(card.path)
         elif mode != "new" or supersedes(card, was):
             path = Path(was.path)
-            kept = as_stored(card, path)
+            kept = _as_stored(card, path)
             if card.test and not was.test:
                 result.stale.append(path)
                 path = _claim(_first_file(card, first))
@@ -143,12 +143,12 @@ def _holder(
     return next((one for one in alike if not has_news(card, one)), None)
 
 
-def _in_order_of_launch(fresh: list[Card], old: list[Card], first: Path) -> Plan:
+def in_order_of_launch(fresh: list[Card], old: list[Path], first: Path) -> Plan:
     """Where only their numbers tell recordings apart, launch n must be in file n."""
     paths = [launch_path(first, number) for number in range(1, len(fresh) + 1)]
     return Plan(
-        new={path: as_stored(card, path) for path, card in zip(paths, fresh, strict=True)},
-        stale=[Path(card.path) for card in old if Path(card.path) not in paths],
+        new={path: _as_stored(card, path) for path, card in zip(paths, fresh, strict=True)},
+        stale=[path for path in old if path not in paths],
     )
 
 
