@@ -4,11 +4,13 @@ import time
 from collections.abc import Generator
 
 import pytest
+from _pytest.terminal import TerminalReporter  # public only from pytest 8.4 on
 
-from replay._play.pytest_doubles import DOUBLES, STARTED, LspReplay, Remarks, doubles_of
+from replay._play.pytest_doubles import DOUBLES, STARTED, LspReplay, doubles_of
 from replay._play.pytest_files import UnusedTranscripts
 from replay._play.pytest_wrap import wrap_pytest_lsp
 from replay._play.shelf import MODES
+from replay._play.textdiff import printable
 
 __all__ = ["LspReplay"]
 
@@ -44,7 +46,6 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     config.stash[STARTED] = time.time()
     config.pluginmanager.register(UnusedTranscripts(config), UnusedTranscripts.NAME)
-    config.pluginmanager.register(Remarks(), Remarks.NAME)
     if config.getoption("--lsp-wrap"):
         wrap_pytest_lsp(config)
 
@@ -82,3 +83,10 @@ def pytest_runtest_makereport(
         if doubles := node.stash.get(DOUBLES, None):
             doubles._judge(report)
     return report
+
+
+def pytest_terminal_summary(terminalreporter: TerminalReporter) -> None:
+    """What the recorder has to say of tests that pass, such as that it masked a secret."""
+    reports = [report for some in terminalreporter.stats.values() for report in some]
+    for remark in sorted({text for one in reports for text in getattr(one, "lsp_remarks", ())}):
+        terminalreporter.line(printable(f"replay: {remark}"))

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 from _pytest.nodes import Node
-from _pytest.terminal import TerminalReporter  # public only from pytest 8.4 on
 
 from replay._format.errors import ReplayError
 from replay._format.files import replace_file
@@ -29,7 +28,6 @@ from replay._play.shelf import (
     supersedes,
 )
 from replay._play.shim import Shim, install
-from replay._play.textdiff import printable
 from replay._record.inherited import inherited
 from replay._record.server import command_words
 
@@ -168,22 +166,6 @@ class LspReplay:
             replace_file(path, encode_transcript(transcript.header, transcript.entries))
         for path in kept.stale:
             path.unlink()
-
-
-class Remarks:
-    """What the recorder has to say of tests that pass, such as that it masked a secret."""
-
-    NAME = "replay-remarks"
-
-    def __init__(self) -> None:
-        self._remarks: set[str] = set()
-
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        self._remarks.update(getattr(report, "lsp_remarks", ()))
-
-    def pytest_terminal_summary(self, terminalreporter: TerminalReporter) -> None:
-        for remark in sorted(self._remarks):
-            terminalreporter.line(printable(f"replay: {remark}"))
 
 
 def doubles_of(node: Node, folders: pytest.TempPathFactory) -> LspReplay:
