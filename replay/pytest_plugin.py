@@ -6,9 +6,9 @@ from collections.abc import Generator
 import pytest
 from _pytest.terminal import TerminalReporter  # public only from pytest 8.4 on
 
+from replay._play import pytest_wrap
 from replay._play.pytest_doubles import DOUBLES, STARTED, LspReplay, doubles_of
 from replay._play.pytest_files import UnusedTranscripts
-from replay._play.pytest_wrap import wrap_pytest_lsp
 from replay._play.shelf import MODES
 from replay._play.textdiff import printable
 
@@ -47,7 +47,7 @@ def pytest_configure(config: pytest.Config) -> None:
     config.stash[STARTED] = time.time()
     config.pluginmanager.register(UnusedTranscripts(config), UnusedTranscripts.NAME)
     if config.getoption("--lsp-wrap"):
-        wrap_pytest_lsp(config)
+        config.pluginmanager.register(pytest_wrap)
 
 
 @pytest.fixture
