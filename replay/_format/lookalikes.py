@@ -5,6 +5,7 @@ The recorder judges by the disk. A replay goes by what the recorder decided.
 
 import os
 import re
+from functools import cache
 
 from replay._format.messages import map_strings
 from replay._format.placeholders import IsText, is_within, temp_folder
@@ -33,9 +34,10 @@ def judged_by_disk(root: str) -> IsText:
 
 def spelled_out_in(transcript: Transcript) -> IsText:
     """What a recording holds letter for letter was no folder of its machine, and is none here."""
-    recorded: dict[str, set[str]] = {}  # the words that start like a folder, by that folder
 
+    @cache
     def words_like(folder: str) -> set[str]:
+        """The recorded words that start like a folder."""
         pattern, words = re.compile(f"(?s:.?){re.escape(folder)}{_REST_OF_PATH}"), set[str]()
 
         def collect(text: str) -> str:
@@ -50,9 +52,7 @@ def spelled_out_in(transcript: Transcript) -> IsText:
         folder = text[start:end]
         if text.rstrip("/") == folder:
             return False
-        if folder not in recorded:
-            recorded[folder] = words_like(folder)
         rest = re.compile(_REST_OF_PATH).match(text, end)
-        return text[max(start - 1, 0) : rest.end() if rest else end] in recorded[folder]
+        return text[max(start - 1, 0) : rest.end() if rest else end] in words_like(folder)
 
     return is_text

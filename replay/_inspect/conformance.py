@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from replay._format.messages import Message, dig, id_of, is_request
 from replay._format.transcript import CLIENT, SERVER, Entry, Transcript
-from replay._inspect.shapes import Shapes, is_request_method, is_standard, may_send
+from replay._inspect.shapes import flaws_in, is_request_method, is_standard, may_send
 from replay.uris import percent_decode
 
 Breach = tuple[str, str]  # a rule's name, and what happened
@@ -36,10 +36,15 @@ def _shows_lsp(entry: Entry) -> bool:
     return is_standard(method) and (announces or method.startswith(("textDocument/", "workspace/")))
 
 
+def _check_shape(sender: str, method: str, part: str, message: Message) -> Iterator[Breach]:
+    for path, text in flaws_in(method, part, message.get(part)):
+        field = ".".join("*" if isinstance(key, int) else key for key in path)
+        yield "shape", f"{method} from the {sender}: {field} {text}"
+
+
 class _Session:
     def __init__(self, *, speaks_lsp: bool) -> None:
         self._speaks_lsp = speaks_lsp
-        self._shapes = Shapes()
         self._open: dict[tuple[str, str], Entry] = {}
         self._sent: set[str] = set()  # the client's lifecycle messages so far
         self._started = False
@@ -73,7 +78,7 @@ class _Session:
         elif request and (method := request.method):
             self._started |= method == "initialize"
             if self._speaks_lsp and is_standard(method) and is_request_method(method):
-                yield from self._check_shape(sender, method, "result", message)
+                yield from _check_shape(sender, method, "result", message)
 
     def _check_call(self, entry: Entry, method: str) -> Iterator[Breach]:
         sender, message = entry.sender, entry.body
@@ -88,18 +93,11 @@ class _Session:
                 yield "jsonrpc", f"{method} is not the {sender}'s to send"
             if is_request(message) != is_request_method(method):
                 yield "jsonrpc", f"{method} must {'not ' * is_request(message)}have an id"
-            yield from self._check_shape(sender, method, "params", message)
+            yield from _check_shape(sender, method, "params", message)
         if self._speaks_lsp and (fault := self._out_of_order(sender, method)):
             yield "lifecycle", fault
         if sender == CLIENT and (fault := self._out_of_sync(method, message)):
             yield "version", fault
-
-    def _check_shape(
-        self, sender: str, method: str, part: str, message: Message
-    ) -> Iterator[Breach]:
-        for path, text in self._shapes.flaws(method, part, message.get(part)):
-            field = ".".join("*" if isinstance(key, int) else key for key in path)
-            yield "shape", f"{method} from the {sender}: {field} {text}"
 
     def _out_of_order(self, sender: str, method: str) -> str | None:
         if sender == SERVER:

@@ -8,6 +8,7 @@ import enum
 import types
 import typing
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import attrs
@@ -41,67 +42,64 @@ def may_send(sender: str, method: str) -> bool:
     return direction == "both" or direction.startswith(sender)
 
 
-class Shapes:
-    def __init__(self) -> None:
-        self._hints: dict[type, dict[str, Any]] = {}
+def flaws_in(method: str, part: str, value: Json) -> list[Flaw]:
+    """What is wrong with the "params" or the "result" of a standard method."""
+    envelope: Any = lsp.METHOD_TO_TYPES[method][0 if part == "params" else 1]
+    expected = _fields(envelope)[part]
+    if part == "params" and value == {} and expected is type(None):
+        return []
+    return _check(value, expected, (part,))
 
-    def flaws(self, method: str, part: str, value: Json) -> list[Flaw]:
-        """What is wrong with the "params" or the "result" of a standard method."""
-        envelope: Any = lsp.METHOD_TO_TYPES[method][0 if part == "params" else 1]
-        expected = self._fields(envelope)[part]
-        if part == "params" and value == {} and expected is type(None):
+
+@cache
+def _fields(kind: type) -> dict[str, Any]:
+    return typing.get_type_hints(kind, vars(lsp))
+
+
+def _check(value: Json, kind: Any, path: tuple[str | int, ...]) -> list[Flaw]:
+    if kind in (Any, object, lsp.LSPObject) or value == REDACTED:
+        return []
+    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    if origin in (typing.Union, types.UnionType):
+        return _check_union(value, arguments, path)
+    if not _fits(value, kind):
+        return [(path, f"should be {_name(kind)}, not {_shown(value)}")]
+    if attrs.has(kind):
+        return _check_object(value, kind, path)
+    if origin is None:
+        return []
+    items = value.items() if isinstance(value, dict) else enumerate(value)
+    return [f for key, item in items for f in _check(item, arguments[-1], (*path, key))]
+
+
+def _check_union(value: Json, options: Sequence[Any], path: tuple[str | int, ...]) -> list[Flaw]:
+    attempts = []
+    for option in options:
+        flaws = _check(value, option, path)
+        if not flaws:
             return []
-        return self._check(value, expected, (part,))
+        if _fits(value, option):
+            attempts.append(flaws)
+    if attempts:  # the one that got furthest is the one that was meant
+        return min(attempts, key=lambda flaws: (-min(len(f[0]) for f in flaws), len(flaws)))
+    names = dict.fromkeys(map(_name, options))
+    return [(path, f"should be {' or '.join(names)}, not {_shown(value)}")]
 
-    def _fields(self, kind: type) -> dict[str, Any]:
-        if kind not in self._hints:
-            self._hints[kind] = typing.get_type_hints(kind, vars(lsp))
-        return self._hints[kind]
 
-    def _check(self, value: Json, kind: Any, path: tuple[str | int, ...]) -> list[Flaw]:
-        if kind in (Any, object, lsp.LSPObject) or value == REDACTED:
-            return []
-        origin, arguments = typing.get_origin(kind), typing.get_args(kind)
-        if origin in (typing.Union, types.UnionType):
-            return self._check_union(value, arguments, path)
-        if not _fits(value, kind):
-            return [(path, f"should be {_name(kind)}, not {_shown(value)}")]
-        if attrs.has(kind):
-            return self._check_object(value, kind, path)
-        if origin is None:
-            return []
-        items = value.items() if isinstance(value, dict) else enumerate(value)
-        return [f for key, item in items for f in self._check(item, arguments[-1], (*path, key))]
-
-    def _check_union(
-        self, value: Json, options: Sequence[Any], path: tuple[str | int, ...]
-    ) -> list[Flaw]:
-        attempts = []
-        for option in options:
-            flaws = self._check(value, option, path)
-            if not flaws:
-                return []
-            if _fits(value, option):
-                attempts.append(flaws)
-        if attempts:  # the one that got furthest is the one that was meant
-            return min(attempts, key=lambda flaws: (-min(len(f[0]) for f in flaws), len(flaws)))
-        names = dict.fromkeys(map(_name, options))
-        return [(path, f"should be {' or '.join(names)}, not {_shown(value)}")]
-
-    def _check_object(self, value: Json, kind: Any, path: tuple[str | int, ...]) -> list[Flaw]:
-        flaws: list[Flaw] = []
-        for field in attrs.fields(kind):
-            first, *others = field.name.rstrip("_").split("_")
-            key = first + "".join(word.title() for word in others)
-            if key not in value:
-                if field.default is attrs.NOTHING:
-                    flaws.append((path, f"lacks {key}, which {kind.__name__} requires"))
-                continue
-            found = self._check(value[key], self._fields(kind)[field.name], (*path, key))
-            if not found and field.validator and type(value[key]) in (int, str):
-                found = _outside_limits(value[key], field, (*path, key))
-            flaws += found
-        return flaws
+def _check_object(value: Json, kind: Any, path: tuple[str | int, ...]) -> list[Flaw]:
+    flaws: list[Flaw] = []
+    for field in attrs.fields(kind):
+        first, *others = field.name.rstrip("_").split("_")
+        key = first + "".join(word.title() for word in others)
+        if key not in value:
+            if field.default is attrs.NOTHING:
+                flaws.append((path, f"lacks {key}, which {kind.__name__} requires"))
+            continue
+        found = _check(value[key], _fields(kind)[field.name], (*path, key))
+        if not found and field.validator and type(value[key]) in (int, str):
+            found = _outside_limits(value[key], field, (*path, key))
+        flaws += found
+    return flaws
 
 
 def _outside_limits(value: Json, field: Any, path: tuple[str | int, ...]) -> list[Flaw]:
