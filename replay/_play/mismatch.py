@@ -15,10 +15,9 @@ from replay._play.meaning import (
     watched_files,
 )
 from replay._play.script import CHANGE, REQUEST, Script, Step
-from replay._play.textdiff import MORE, place, unified
+from replay._play.textdiff import MORE, listed, place, unified
 
 _MAX_CANDIDATES = 200
-_MAX_LISTED = 10
 MAX_LINES = 40
 _FIX = "If the client is right, record the transcript again."
 
@@ -76,12 +75,9 @@ class Explainer:
         )
 
     def disk(self, changes: list[str]) -> str:
-        lines = [f"  {change}" for change in changes[:_MAX_LISTED]]
-        if len(changes) > _MAX_LISTED:
-            lines.append(f"  and {len(changes) - _MAX_LISTED} more")
         head = f"the workspace is not the one that {self._script.transcript.name} was recorded in:"
         fix = "If the files are right, record it again. If no server reads them, --exclude them."
-        return "\n".join([head, *lines, fix])
+        return "\n".join([head, *listed(changes), fix])
 
     def no_shutdown(self, recorded: Step) -> str:
         return f"the client sent exit without shutdown, which is at {self._script.where(recorded)}"
@@ -99,9 +95,7 @@ class Explainer:
         )
 
     def unused(self, steps: list[Step]) -> str:
-        lines = [f"  {self._script.where(step)}: {step.method}" for step in steps[:_MAX_LISTED]]
-        if len(steps) > _MAX_LISTED:
-            lines.append(f"  and {len(steps) - _MAX_LISTED} more")
+        lines = listed([f"{self._script.where(step)}: {step.method}" for step in steps])
         head = f"strict mode: the client never sent {len(steps)} of the recorded messages:"
         return "\n".join([head, *lines, _FIX])
 

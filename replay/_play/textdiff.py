@@ -8,6 +8,7 @@ from replay._format.messages import Json, dig
 from replay._uri_text import percent_decode
 
 MORE = "... (more differences follow)"
+MOST_LISTED = 10
 _MAX_LINES = 60
 _MAX_WIDTH = 240
 _MAX_COMPARED = 2000  # difflib is quadratic on repetitive text such as JSON
@@ -31,6 +32,14 @@ def unified(old: str, new: str, old_name: str, new_name: str) -> str:
 def shortened(diff: Iterable[str]) -> list[str]:
     lines = [clip(line, _MAX_WIDTH) for line in islice(diff, _MAX_LINES + 1)]
     return lines if len(lines) <= _MAX_LINES else [*lines[:-1], MORE]
+
+
+def listed(items: list[str]) -> list[str]:
+    """Indented lines for the first few, and a count of the rest."""
+    lines = [f"  {item}" for item in items[:MOST_LISTED]]
+    if len(items) > MOST_LISTED:
+        lines.append(f"  and {len(items) - MOST_LISTED} more")
+    return lines
 
 
 def _lines(text: str) -> list[str]:

@@ -10,6 +10,7 @@ from replay._format.files import absolute
 from replay._format.shell import command_line
 from replay._format.streams import say
 from replay._play.shelf import plan
+from replay._play.textdiff import listed
 from replay._suite.command import execute
 from replay._suite.doubles import Double, install_doubles, never_started
 from replay._suite.prune import prunable, refuse_a_part
@@ -82,11 +83,8 @@ def _report(double: Double, *, failed: bool, verbose: bool) -> bool:
         tell(shim.remarks())
         return not problems
     if failed and not problems and (awaited := shim.awaited()):
-        lines = [f"  {one}" for one in awaited[:10]]
-        if len(awaited) > 10:
-            lines.append("  ...")
         head = "no mismatch, but these recordings still waited for the client:"
-        tell(["\n".join([head, *lines])])
+        tell(["\n".join([head, *listed(awaited)])])
     if failed or problems or verbose:
         tell([*shim.races(), *shim.remarks(), *shim.comparisons()[:1]])
         if shim.mismatches():
