@@ -34,8 +34,7 @@ class FrameDecoder:
     the stream has no known frame boundary, so each later call raises again.
     """
 
-    def __init__(self, max_body_bytes: int = MAX_BODY_BYTES) -> None:
-        self._max_body_bytes = max_body_bytes
+    def __init__(self) -> None:
         self._buffer = bytearray()
         self._body: tuple[int, int] | None = None  # its span in the buffer, once the header is read
 
@@ -97,9 +96,9 @@ class FrameDecoder:
             return None
         if not value.isdigit():
             raise FramingError(f"Content-Length must be a number of bytes, not {_excerpt(value)}")
-        if len(value) > 20 or int(value) > self._max_body_bytes:
+        if len(value) > 20 or int(value) > MAX_BODY_BYTES:
             raise FramingError(
-                f"Content-Length {_excerpt(value)} is over the {self._max_body_bytes}-byte limit"
+                f"Content-Length {_excerpt(value)} is over the {MAX_BODY_BYTES}-byte limit"
             )
         return int(value)
 

@@ -120,7 +120,8 @@ class Secrets:
 
     def _compile(self) -> None:
         known = sorted({UNKNOWN, *self._credentials}, key=len, reverse=True)
-        self._pattern = re.compile("|".join([*_FORMS.values(), *map(_literally, known)]))
+        literals = [f"({re.escape(text)})" for text in known]
+        self._pattern = re.compile("|".join([*_FORMS.values(), *literals]))
 
     def _mask(self, value: Json, field: str, from_client: bool, document: str | None) -> Json:
         place = (document or field) if from_client else None
@@ -168,7 +169,3 @@ class Secrets:
         placeholder = f"${{SECRET_{crc32(place.encode(errors='replace')):08X}}}"
         self._values[placeholder], self._placeholders[secret] = secret, placeholder
         return placeholder
-
-
-def _literally(text: str) -> str:
-    return f"({re.escape(text)})"

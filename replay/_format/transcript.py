@@ -14,6 +14,7 @@ from replay._format.messages import (
     Message,
     StrPath,
     decode_object,
+    dig,
     encode,
     method_of,
 )
@@ -166,13 +167,9 @@ def with_shared_parts(transcript: Transcript) -> Transcript:
                 f"{transcript.name}:1: a part of it is in {transcript.shared[part]}, which is "
                 f"missing or damaged ({error}). Keep the two files side by side"
             ) from None
-    if not _is_fingerprint(transcript.header.get("disk", {"files": {}})):
+    if "disk" in transcript.header and not _holds_strings(dig(transcript.header, "disk", "files")):
         raise _damaged(transcript.name, 1, '"disk" must hold "files", an object of strings')
     return transcript
-
-
-def _is_fingerprint(value: Json) -> bool:
-    return isinstance(value, dict) and _holds_strings(value.get("files"))
 
 
 def _holds_strings(value: Json) -> bool:

@@ -50,8 +50,6 @@ class Fault:
 
 def refuse_unreachable(faults: list[Fault], transcripts: list[Transcript]) -> None:
     """A fault at a misspelled method would never strike, and its test would pass for nothing."""
-    if not faults:
-        return
     sent = {e.method for t in transcripts for e in t.entries if e.sender == CLIENT and e.method}
     for fault in faults:
         if fault.method and fault.method not in sent:

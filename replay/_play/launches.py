@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections.abc import Iterator
 from itertools import count, takewhile
 from pathlib import Path
 
@@ -36,18 +35,12 @@ def recordings(settings: Message) -> list[tuple[str, int]]:
     """The files that a shim replays, each with the number of the launch that recorded it."""
     if settings.get("shared"):
         return [(card[0], card[1]) for card in settings["cards"]]
-    return list(_numbered_files(settings["transcript"]))
-
-
-def _numbered_files(transcript: str) -> Iterator[tuple[str, int]]:
-    """T.jsonl, T.2.jsonl... as far as they exist. A thousand must take milliseconds."""
-    path = Path(transcript)
+    # As `launch_files`, but on text: a thousand must take milliseconds.
+    path = Path(settings["transcript"])
     stem, suffix = str(path.with_suffix("")), path.suffix
-    for number in count(1):
-        name = f"{stem}.{number}{suffix}" if number > 1 else transcript
-        if not os.access(name, os.F_OK):
-            return
-        yield name, number
+    names = (f"{stem}.{number}{suffix}" if number > 1 else str(path) for number in count(1))
+    found = takewhile(lambda name: os.access(name, os.F_OK), names)
+    return [(name, number) for number, name in enumerate(found, 1)]
 
 
 class Launch:

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 
 from replay._format.messages import (
     METHOD_NOT_FOUND,
-    PARSE_ERROR,
     REQUEST_FAILED,
     Json,
     Message,
@@ -213,12 +212,6 @@ class Player:
 
     def _awaits_reply(self) -> bool:
         return self._cursor < len(self._steps) and self._steps[self._cursor].role == REPLY
-
-    @staticmethod
-    def refuse(reason: str) -> list[Event]:
-        """What the server does on a frame that holds no message."""
-        text = f"the client sent a frame that is {reason}"
-        return [Problem(text), Send(error_response(None, PARSE_ERROR, f"replay: {text}"))]
 
     def _exit(self) -> list[Event]:
         shutdown = next((s for s in reversed(self._steps) if s.method == "shutdown"), None)

@@ -12,7 +12,14 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from replay._format.messages import Message, StrPath, decode_object, encode
+from replay._format.messages import (
+    PARSE_ERROR,
+    Message,
+    StrPath,
+    decode_object,
+    encode,
+    error_response,
+)
 from replay._format.rules import Rules
 from replay._format.streams import read_some, say, warn_at_a_terminal, write_all
 from replay._format.transcript import CLIENT, SERVER, Entry, read_transcript
@@ -158,7 +165,8 @@ class Server:
         try:
             message = decode_object(body)
         except ValueError as error:
-            return Player.refuse(str(error))
+            text = f"the client sent a frame that is {error}"
+            return [Problem(text), Send(error_response(None, PARSE_ERROR, f"replay: {text}"))]
         self._remember(CLIENT, message)
         return self._saboteur.receive(message, self._lead.receive)
 
