@@ -177,7 +177,10 @@ def _holds_strings(value: Json) -> bool:
 
 
 def as_utf8(data: bytes) -> bytes:
-    """Undo what editors and PowerShell add when they save: a BOM, or UTF-16."""
+    """Undo what editors and PowerShell add when they save: a BOM, or UTF-16.
+
+    Only a BOM counts. `json.detect_encoding` also guesses from NULs, and so takes icons for text.
+    """
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
         return data.decode("utf-16", "ignore").encode()
     return data.removeprefix(b"\xef\xbb\xbf")

@@ -81,6 +81,12 @@ def test_line_endings_and_a_bom_make_no_difference(root, copy, saved):
     assert changes(stories.make_module(root), write(copy, {"main.go": saved})) == []
 
 
+def test_a_binary_file_that_starts_with_nul_is_not_taken_for_wide_text(root):
+    icon = bytes.fromhex("000001000100101000000100200068040000160000002800")
+    fingerprint = Disk(str(write(root, {"favicon.ico": icon})), (), {}).fingerprint
+    assert fingerprint["files"] == {"favicon.ico": "binary"}
+
+
 def test_a_file_may_name_its_root(root, copy):
     for folder in (stories.make_module(root), copy):
         write(folder, {"compile_flags.txt": f"-I{folder}\n"})
