@@ -21,15 +21,14 @@ def read_some(descriptor: int) -> bytes:
         return b""
 
 
-def write_all(descriptor: int, data: bytes) -> bool:
-    """Write everything; False if the reader has gone."""
+def write_all(descriptor: int, data: bytes) -> None:
+    """Write everything, unless the reader has gone."""
     view = memoryview(data)
     try:
         while view:
             view = view[os.write(descriptor, view) :]
     except OSError:
-        return False
-    return True
+        return
 
 
 def say(text: str) -> None:

@@ -96,9 +96,6 @@ class Transcript:
         ended = any(e.kind == "exit" or e.method == "exit" for e in reversed(self.entries))
         return not (ended or self.killed)
 
-    def where(self, entry: Entry) -> str:
-        return f"{self.name}:{entry.line}"
-
 
 def new_header(**fields: Json) -> Message:
     """A header with those of `fields` that say something."""

@@ -56,32 +56,32 @@ def trusts_pushes(transcript: Transcript, published: bool) -> bool:
 def compare(a: Transcript, b: Transcript, rules: Rules, *, published: bool = False) -> list[str]:
     rules = Rules(ignore=_OPAQUE).merged(rules).with_header(a.header).with_header(b.header)
     pushes = trusts_pushes(a, published) and trusts_pushes(b, published)
-    scripts = Script(a, rules), Script(b, rules)
-    old, new = (Reading(script, pushes).facts for script in scripts)
+    first, second = Script(a, rules), Script(b, rules)
+    old, new = Reading(first, pushes).facts, Reading(second, pushes).facts
     old_keys = _altered_calls(old, new, rules)
     new = {_renamed(key, old_keys): fact for key, fact in new.items()}
     altered = set(old_keys.values())
     pairs = [(fact.step, new[key].step) for key, fact in old.items() if key in altered]
-    alterations = dict(_alterations(*scripts, pairs))
+    alterations = dict(_alterations(first, second, pairs))
     differences = _disk_differences(a, b)
     for key, was in old.items():
         now = new.get(key)
         if now is None:
             if not was.optional and _asked_in(new, key) and not _missed_by(b, was):
-                differences.append(f"{a.where(was.step.entry)}: {was.title}: not in {b.name}")
+                differences.append(f"{first.where(was.step)}: {was.title}: not in {b.name}")
         elif key in altered:
             if alterations[was.step]:
                 differences.append(f"{was.title} differs\n{alterations[was.step]}")
         elif not (was.unknown or now.unknown) and spelled(was.value) != spelled(now.value):
-            here, there = a.where(was.step.entry), b.where(now.step.entry)
+            here, there = first.where(was.step), second.where(now.step)
             diff = json_diff(was.value, now.value, here, there)
             differences.append(f"{was.title} differs\n{diff}")
     differences += [
-        f"{b.where(now.step.entry)}: {now.title}: not in {a.name}"
+        f"{second.where(now.step)}: {now.title}: not in {a.name}"
         for key, now in new.items()
         if key not in old and not now.optional and _asked_in(old, key) and not _missed_by(a, now)
     ]
-    return differences or _moved_requests(*scripts)  # which an altered call would only repeat
+    return differences or _moved_requests(first, second)  # which an altered call would only repeat
 
 
 def _moved_requests(a: Script, b: Script) -> list[str]:

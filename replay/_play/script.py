@@ -94,7 +94,7 @@ class Script:
                 step.request.effects.append(step)
 
     def where(self, step: Step) -> str:
-        return self.transcript.where(step.entry)
+        return f"{self.transcript.name}:{step.entry.line}"
 
     def was_abandoned(self, request: Step) -> bool:
         """Whether the client stopped waiting for an answer, so that silence is what it met."""
