@@ -202,7 +202,9 @@ def test_what_go_finds_ahead_comes_with_the_next_event_unless_it_is_repaired(tur
     assert session.change(MISPLACED) == ""
     assert session.change((LIB, "//go:noinline\n", "")) == ""
     assert session.change((LIB, "var _", "//go:nosplit\nvar _")) == ""
-    assert "misplaced compiler directive" in session.change()
+    said = session.change()  # a command that writes nothing, and so is not the cause
+    assert said.startswith("relay: go finds 1 error in this turn's edits\n")
+    assert "misplaced compiler directive" in said
     assert session.change() == ""
     assert session.change((LIB, "//go:nosplit\n", ""), *WIDER) == ""
     caplog.set_level("DEBUG", steps.name)

@@ -274,6 +274,16 @@ def test_a_minor_note_rides_on_the_first_words_only():
     assert heard == [[], ["errors", "note"], ["errors"]]
 
 
+def test_what_go_found_ahead_is_told_apart_from_the_last_change_and_once():
+    own, earlier = error("a.go", "x", "x"), error("b.go", "y", "y")
+    memory, reports = messages.news(triage.Memory(), {}, ["a.go"], [own], [], by_go=[own, earlier])
+    assert [(each.text.partition("\n")[0], each.problems) for each in reports] == [
+        ("this change introduces 1 error", [own]),
+        ("go finds 1 error in this turn's edits", [earlier]),
+    ]
+    assert messages.news(memory, {}, ["a.go"], [], [], by_go=[own, earlier])[1] == []
+
+
 def test_an_error_comes_with_its_fix_when_it_is_said(session):
     session.send("SessionStart")
     assert session.change((CART, "item.Count)", "item.Counts)")).endswith(

@@ -34,13 +34,16 @@ def news(
     skipped: Sequence[Skip],
     add_fixes: AddFixes = list,
     *,
+    by_go: Sequence[Diagnostic] = (),
     is_hidden: bool = False,
 ) -> tuple[triage.Memory, list[Paragraph]]:
     """After an edit. `standing` are all the turn's errors; `extra` is said, and not followed.
 
+    So is `by_go`, which go has found in the background: any edit of the turn may be its cause.
     `is_hidden`: there is a syntax error, which hides other errors and cures none.
     """
-    extra = list({triage.gist(d): d for d in extra if triage.gist(d) not in memory.notes}.values())
+    memory, extra = _unsaid(memory, extra)
+    memory, by_go = _unsaid(memory, by_go)
     repaired: frozenset[triage.Key] = frozenset()
     if not is_hidden:
         repaired = memory.told.difference(standing)
@@ -57,6 +60,7 @@ def news(
         *errors("this change introduces {}", [*of("now"), *extra], add_fixes),
         *_callers(of("caller"), add_fixes),
         *errors("earlier edits left {}", of("file", "package", "turn"), add_fixes),
+        *errors("go finds {} in this turn's edits", by_go, add_fixes),
     ]
     shown = {d.identity for each in reports for d in each.problems}
     told = memory.told.union(key for key in due if standing[key].identity in shown)
@@ -68,7 +72,15 @@ def news(
     notes = {s if s.vital else s.check: s for s in reversed(skipped) if s.vital or shown}
     unsaid = [notes[key] for key in reversed(notes) if key not in memory.notes]
     reports += (Paragraph("note", line) for line in text.not_checked(unsaid))
-    return memory.noting([*notes, *map(triage.gist, extra)]), reports
+    return memory.noting(notes), reports
+
+
+def _unsaid(
+    memory: triage.Memory, problems: Sequence[Diagnostic]
+) -> tuple[triage.Memory, list[Diagnostic]]:
+    """Those that have not been said, and the memory once they are."""
+    new = {triage.gist(d): d for d in problems if triage.gist(d) not in memory.notes}
+    return memory.noting(new), list(new.values())
 
 
 def count(problems: Sequence[Diagnostic]) -> str:

@@ -47,15 +47,17 @@ def news(work: Work, visit: Visit, errors: Errors) -> News:
     unvetted = visit.unvetted.union(edited)
     sound = sorted(file for file in unvetted if folder_of(file) not in faulty)
     extra, skipped = _beyond_the_build(work, sound)
+    by_go: list[Diagnostic] = []
     if not work.errors:
         word = work.facts.get(Confirmed(work.root, work.undo, waits=False))
-        extra += triage.beyond(word.problems, work.others_errors)
+        by_go = triage.beyond(word.problems, work.others_errors)
         skipped += (Skip("confirm", fault, vital=True) for fault in word.faults)
     extra = [d for d in extra if not work.is_on_others_line(d)]
+    by_go = [d for d in by_go if not work.is_on_others_line(d)]
     skipped = [*work.verdict.skipped, *skipped]
     is_hidden = any(d.is_syntax for d in work.verdict.problems)
     memory, reports = messages.news(
-        memory, errors, edited, extra, skipped, work.with_fixes, is_hidden=is_hidden
+        memory, errors, edited, extra, skipped, work.with_fixes, by_go=by_go, is_hidden=is_hidden
     )
     visit = replace(_answered(visit, fresh), memory=memory, unvetted=unvetted.difference(sound))
     return News(visit, reports, builds=bool(fresh) and not work.errors)
