@@ -15,7 +15,6 @@ from relay.agents.inputs import Inputs
 from relay.agents.resident import ask
 from relay.agents.resident.jobs import Job
 from relay.base.model import Result
-from relay.cli.quick import RESIDENT
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ def this_process(inputs: Inputs) -> Caller:
         read=inputs.read,
         event=lambda: inputs.event or events.read(inputs.piped()),
         write=lambda data, err: click.echo(data, nl=False, err=err),
-        run=partial(ask.run, RESIDENT, os.environ),
+        run=partial(ask.run, os.environ),
     )
 
 

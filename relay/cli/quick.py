@@ -17,8 +17,6 @@ from relay.agents.hook import deadline, events, marks, replies
 from relay.agents.inputs import Inputs
 from relay.agents.resident import client, place
 
-RESIDENT = "relay.cli.residence"
-
 _VERBS = ("validate", "scope", "complete", "type", "hook")
 _WITH_VALUE = ("--root", "--tags", "--record")
 _WAITING = ("--block", "--no-send-back")
@@ -103,7 +101,7 @@ def _uses_resident(argv: Sequence[str]) -> bool:
 def _start(root: str, path: str, env: Mapping[str, str]) -> socket.socket | None:
     from relay.agents.resident import launch
 
-    return launch.start(RESIDENT, root, path, env)
+    return launch.start(root, path, env)
 
 
 def _option(argv: Sequence[str], flag: str) -> str | None:

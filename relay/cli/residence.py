@@ -46,4 +46,4 @@ def _command(connection: ClientRequest) -> Json:
 
 
 if __name__ == "__main__":
-    server.main(quick.RESIDENT, _command, *sys.argv[2:])
+    server.main(_command, *sys.argv[2:])

@@ -20,7 +20,6 @@ from relay.agents.usage.log import measure
 from relay.base.errors import RelayError
 from relay.base.model import Result
 from relay.cli.common import optional_root, session_options
-from relay.cli.quick import RESIDENT
 from relay.oracle.core import Core
 
 _GREETING_SECONDS = 0.5
@@ -42,7 +41,7 @@ def serve(quiet_outside_go: bool, root: Path | None) -> None:
     out = sys.stdout.buffer
     with (
         recorded(dict(os.environ)) as env,
-        contextlib.closing(Roots(root, root or Path().resolve(), env, RESIDENT)) as roots,
+        contextlib.closing(Roots(root, root or Path().resolve(), env)) as roots,
     ):
         oracle, failures = roots.oracle(roots.home), list[RelayError]()
         # gopls loads the workspace while a client is silent. An MCP host speaks at once.

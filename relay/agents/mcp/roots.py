@@ -23,10 +23,9 @@ from relay.base.query import Query
 
 
 class Roots:
-    """`given` is the user's --root, which no host overrides. `program` starts a resident relay."""
+    """`given` is the user's --root, which no host overrides."""
 
-    def __init__(self, given: Path | None, cwd: Path, env: Mapping[str, str], program: str) -> None:
-        self._program = program
+    def __init__(self, given: Path | None, cwd: Path, env: Mapping[str, str]) -> None:
         self.is_fixed = given is not None
         self.home = given or cwd
         self._env = env
@@ -87,7 +86,7 @@ class Roots:
 
     def _of_resident(self, root: Path, job: Job[Result], cancel: Cancel) -> Result:
         shared = Path(shared_root(str(root)))
-        return ask.of_resident(self._program, self._env, shared, job, cancel)
+        return ask.of_resident(self._env, shared, job, cancel)
 
     def close(self) -> None:
         for oracle in list(self._oracles.values()):

@@ -21,17 +21,17 @@ from relay.base.model import Result
 T = TypeVar("T")
 
 
-def run(program: str, env: Mapping[str, str], root: Path, job: Job[T]) -> T:
-    """Have the resident relay do it, else this process. `program` is as for `launch.start`."""
-    with contextlib.closing(Dispatcher(program, env, Cancel())) as dispatcher:
+def run(env: Mapping[str, str], root: Path, job: Job[T]) -> T:
+    """Have the resident relay do it, else this process."""
+    with contextlib.closing(Dispatcher(env, Cancel())) as dispatcher:
         return dispatcher.run(root, job)
 
 
 class Dispatcher:
     """Does jobs for any root. Where no resident relay does, a session lasts until this closes."""
 
-    def __init__(self, program: str, env: Mapping[str, str], cancel: Cancel) -> None:
-        self._program, self._env, self._cancel = program, env, cancel
+    def __init__(self, env: Mapping[str, str], cancel: Cancel) -> None:
+        self._env, self._cancel = env, cancel
         self._contexts: dict[Path, RequestContext] = {}
         self._stack = contextlib.ExitStack()
 
@@ -39,7 +39,7 @@ class Dispatcher:
         root = root.resolve()
         if root not in self._contexts:
             with contextlib.suppress(Declined):
-                return of_resident(self._program, self._env, root, job, self._cancel)
+                return of_resident(self._env, root, job, self._cancel)
             session = SharedSession(root)
             self._contexts[root] = RequestContext(
                 session, self._own_env, self._cancel, elsewhere=self.run
@@ -55,7 +55,7 @@ class Dispatcher:
         return self._stack.enter_context(recorded(self._env))
 
 
-def of_resident(program: str, env: Mapping[str, str], root: Path, job: Job[T], cancel: Cancel) -> T:
+def of_resident(env: Mapping[str, str], root: Path, job: Job[T], cancel: Cancel) -> T:
     """Raises `Declined` where no resident relay does it."""
     if not place.is_wanted(env):
         raise Declined
@@ -67,8 +67,7 @@ def of_resident(program: str, env: Mapping[str, str], root: Path, job: Job[T], c
             stack.enter_context(cancel.waking(functools.partial(_hang_up, link)))
 
         request = {"kind": "job", "job": pickle.dumps(job)}
-        start = functools.partial(launch.start, program)
-        answer = client.ask(str(root), request, env, start=start, linked=linked)
+        answer = client.ask(str(root), request, env, start=launch.start, linked=linked)
     if not answer:
         raise Declined
     sys.stderr.write(answer["steps"])

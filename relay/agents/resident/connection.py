@@ -23,12 +23,7 @@ Command = Callable[["ClientRequest"], Json]
 
 
 class ClientRequest:
-    """`program` starts the resident relay of another root."""
-
-    def __init__(
-        self, link: socket.socket, request: Json, session: SharedSession, program: str
-    ) -> None:
-        self._program = program
+    def __init__(self, link: socket.socket, request: Json, session: SharedSession) -> None:
         self._link = link
         self.request = request
         self._session = session
@@ -80,7 +75,7 @@ class ClientRequest:
             raise Declined
         if not self._attendant.ident:
             self._attendant.start()
-        others = ask.Dispatcher(self._program, self.env, self._cancel)
+        others = ask.Dispatcher(self.env, self._cancel)
         context = RequestContext(
             self._session,
             self.env,

@@ -10,12 +10,14 @@ from filelock import FileLock
 
 from relay.agents.resident import client, place
 
+# The module that the process runs. It passes `sys.argv[2:]` to `server.main`.
+_PROGRAM = "relay.cli.residence"
 # It forks first, so that it is nobody's child, and loads the same copy of the relay as its starter.
-_BOOT = """\
+_BOOT = f"""\
 import os, runpy, sys
 if os.fork(): os._exit(0)
 if sys.argv[1] not in sys.path: sys.path.insert(0, sys.argv[1])
-runpy.run_module(sys.argv.pop(2), run_name="__main__")"""
+runpy.run_module({_PROGRAM!r}, run_name="__main__")"""
 
 
 def lock(path: Path) -> FileLock:
@@ -23,10 +25,9 @@ def lock(path: Path) -> FileLock:
     return FileLock(path.with_name("sockets.lock"))
 
 
-def start(program: str, root: str, path: str, env: Mapping[str, str]) -> socket.socket | None:
+def start(root: str, path: str, env: Mapping[str, str]) -> socket.socket | None:
     """A link to the resident relay of `root`, which this call starts unless another just has.
 
-    `program` is a module that passes `sys.argv[2:]` to `server.main`.
     The starter listens and hands the socket over, so clients queue on it while the process loads.
     """
     with lock(Path(path)):
@@ -40,13 +41,7 @@ def start(program: str, root: str, path: str, env: Mapping[str, str]) -> socket.
             place.reach(listener.bind, path)
             Path(path).chmod(0o600)
             listener.listen(socket.SOMAXCONN)
-            words = [
-                place.installation()[1],
-                program,
-                root,
-                path,
-                str(Path(path).stat().st_ino),
-            ]
+            words = [place.installation()[1], root, path, str(Path(path).stat().st_ino)]
             subprocess.run(
                 [sys.executable, "-P", "-c", _BOOT, *words],
                 stdin=listener.fileno(),

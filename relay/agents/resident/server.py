@@ -23,12 +23,12 @@ _LOOK_SECONDS = 5.0
 _CLOSING_SECONDS = 3.0
 
 
-def main(program: str, command: Command, root: str, path: str, inode: str) -> NoReturn:
+def main(command: Command, root: str, path: str, inode: str) -> NoReturn:
     """Serve on the listening socket that is this process's stdin.
 
-    `program` is the module that calls this, and `command` runs a command line.
+    `command` runs a command line.
     """
-    server = _Server(program, command, Path(root), Path(path), int(inode))
+    server = _Server(command, Path(root), Path(path), int(inode))
     with Path(os.devnull).open("rb") as nothing:
         os.dup2(nothing.fileno(), 0)
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
@@ -39,10 +39,10 @@ def main(program: str, command: Command, root: str, path: str, inode: str) -> No
 
 
 class _Server:
-    def __init__(self, program: str, command: Command, root: Path, path: Path, inode: int) -> None:
+    def __init__(self, command: Command, root: Path, path: Path, inode: int) -> None:
         self._root, self._path, self._inode = root, path, inode
         self._listener = socket.socket(fileno=os.dup(0))
-        self._program, self._command = program, command
+        self._command = command
         self._code = identity.LoadedCode()
         self._session = SharedSession(root, functools.partial(pressure.make_room, root))
         self._started = self._last_used = time.monotonic()
@@ -113,7 +113,7 @@ class _Server:
             elif kind is None or "installation" not in request:
                 return  # no client of any version
             elif self._code.is_what_runs(request["installation"]):
-                self._receive(ClientRequest(link, request, self._session, self._program))
+                self._receive(ClientRequest(link, request, self._session))
             else:
                 self._withdraw()
                 self.end()
