@@ -11,7 +11,7 @@ from relay.agents import roots, subfolder
 from relay.base import repository
 from relay.base.budget import Cancel
 from relay.base.model import Result
-from relay.base.query import Query, Write
+from relay.base.query import Query
 from relay.discipline.advisor import Discipline
 from relay.oracle.core import Core
 
@@ -21,6 +21,8 @@ class Detour:
     project: Path
     # The answer names files from here.
     folder: Path
+    # With its files named by their absolute paths.
+    query: Query
 
 
 def detour(root: Path, folder: Path, query: Query, uses: Callable[[str], bool]) -> Detour | None:
@@ -44,16 +46,9 @@ def detour(root: Path, folder: Path, query: Query, uses: Callable[[str], bool]) 
     project = Path(roots.project_of(os.path.join(path, "-")) or top)  # noqa: PTH118
     if not project.is_relative_to(top):
         project = Path(top)
-    return Detour(project, folder if project.is_relative_to(folder) else project)
-
-
-def renamed(query: Query, folder: Path) -> Query:
-    """With its files named by their absolute paths."""
-
-    def absolute(write: Write) -> Write:
-        return dataclasses.replace(write, file=str(folder / write.file))
-
-    return dataclasses.replace(query, writes=tuple(map(absolute, query.writes)))
+    writes = tuple(dataclasses.replace(w, file=str(folder / w.file)) for w in query.writes)
+    named_from = folder if project.is_relative_to(folder) else project
+    return Detour(project, named_from, dataclasses.replace(query, writes=writes))
 
 
 class Sessions:
@@ -74,7 +69,7 @@ class Sessions:
             if other.project not in self._others:
                 self._others[other.project] = Core(other.project, self._env, Discipline)
             ask = partial(self._others[other.project].call, cancel=cancel)
-        return subfolder.call(ask, other.project, other.folder, renamed(query, root))
+        return subfolder.call(ask, other.project, other.folder, other.query)
 
     def close(self) -> None:
         self._close_others()

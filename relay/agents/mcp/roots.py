@@ -13,7 +13,7 @@ from pathlib import Path
 
 from relay.agents.checkouts import Sessions
 from relay.agents.resident import ask
-from relay.agents.resident.jobs import Job, McpQuery, StartGopls
+from relay.agents.resident.jobs import Forwarded, Job, StartGopls
 from relay.agents.resident.session import Declined
 from relay.agents.roots import in_go_project, is_too_wide, shared_root
 from relay.base.budget import Cancel
@@ -78,7 +78,8 @@ class Roots:
                 "add --root and the project's folder to its args, or open that folder in the host",
             )
         try:
-            return self._of_resident(root, McpQuery(query, root), cancel)
+            # It yields, so as to take the session from no other client.
+            return self._of_resident(root, Forwarded(query, root, yields=True), cancel)
         except Declined:
             if warming := self._warming.get(root):
                 warming.join()  # so that gopls hears the same, whichever thread was quicker

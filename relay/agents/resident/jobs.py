@@ -53,14 +53,9 @@ class RequestContext:
         root = self.session.root
         folder = folder or root
         if other := checkouts.detour(root, folder, query, functools.partial(self._uses, yields)):
-            job = Forwarded(checkouts.renamed(query, folder), other.folder, yields=yields)
-            return self.at(other.project, job)
-        return self.answer(query, folder, yields=yields)
-
-    def answer(self, query: Query, folder: Path, *, yields: bool = False) -> Result:
-        """From this session, whichever checkout the query is about."""
+            return self.at(other.project, Forwarded(other.query, other.folder, yields=yields))
         ask = functools.partial(self.session.call, env=self.env, cancel=self.cancel, yields=yields)
-        return subfolder.call(ask, self.session.root, folder, query)
+        return subfolder.call(ask, root, folder, query)
 
     def _uses(self, yields: bool, path: str) -> bool:
         with self.session.used(self.env, yields=yields) as oracle:
@@ -86,26 +81,15 @@ class Ask:
 
 
 @dataclass(frozen=True)
-class McpQuery:
-    """A query of the MCP server's, which takes the session from no other client."""
-
-    query: Query
-    folder: Path
-
-    def run(self, context: RequestContext) -> Result:
-        return context.call(self.query, self.folder, yields=True)
-
-
-@dataclass(frozen=True)
 class Forwarded:
-    """A query that the session of another checkout has passed on."""
+    """A query that the MCP server, or the session of another checkout, has passed on."""
 
     query: Query
     folder: Path
     yields: bool
 
     def run(self, context: RequestContext) -> Result:
-        return context.answer(self.query, self.folder, yields=self.yields)
+        return context.call(self.query, self.folder, yields=self.yields)
 
 
 @dataclass(frozen=True)
