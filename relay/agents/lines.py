@@ -6,14 +6,16 @@ from typing import IO, Any
 
 from relay.agents import frames
 from relay.agents.results import to_json
+from relay.agents.usage.log import measure
 from relay.base import schema
 from relay.base.errors import RelayError
 from relay.base.model import Result
+from relay.base.query import Query
 
-Call = Callable[[str, Mapping[str, Any] | None], Result]
 
-
-def serve(call: Call, lines: Iterable[bytes], out: IO[bytes]) -> None:
+def serve(
+    call: Callable[[Query], Result], env: Mapping[str, str], lines: Iterable[bytes], out: IO[bytes]
+) -> None:
     """Answer each line in turn, until `shutdown` or the end of input."""
     for line in lines:
         request: dict[str, Any] = {}
@@ -21,7 +23,7 @@ def serve(call: Call, lines: Iterable[bytes], out: IO[bytes]) -> None:
             request = frames.parse(line)
             frames.check_nesting(request)
             schema.check("envelope", request, "request")
-            result = call(request["op"], request.get("params"))
+            result = measure(call, request["op"], request.get("params"), "lines", env)
         except Exception as error:
             write(out, request.get("id"), explain(error))
             continue

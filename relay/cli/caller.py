@@ -13,7 +13,8 @@ import click
 from relay.agents.hook import events
 from relay.agents.inputs import Inputs
 from relay.agents.resident import ask
-from relay.agents.resident.jobs import Job
+from relay.agents.resident.jobs import Ask, Job
+from relay.agents.roots import shared_root
 from relay.base.model import Result
 
 
@@ -35,8 +36,11 @@ class Caller:
     # Whether the process serves others too.
     is_guest: bool = False
 
-    def ask(self, root: Path, op: str, params: object, transport: str) -> Result:
-        result: Result = self.run(*ask.question(root, op, params, transport))
+    def ask(self, folder: Path, op: str, params: object, transport: str) -> Result:
+        """Ask the session that serves a folder, in that folder's file names."""
+        folder = folder.resolve()
+        root = Path(shared_root(str(folder)))
+        result: Result = self.run(root, Ask(op, params, transport, folder))
         return result
 
     def say(self, text: str, *, err: bool = False) -> None:

@@ -5,9 +5,7 @@ import itertools
 import os
 import sys
 import threading
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -16,9 +14,7 @@ from relay.agents.hook import marks
 from relay.agents.mcp.roots import Roots
 from relay.agents.recording import recorded
 from relay.agents.resident import place
-from relay.agents.usage.log import measure
 from relay.base.errors import RelayError
-from relay.base.model import Result
 from relay.cli.common import optional_root, session_options
 from relay.oracle.core import Core
 
@@ -71,11 +67,7 @@ def serve(quiet_outside_go: bool, root: Path | None) -> None:
         if failures:
             lines.write(out, None, failures[0])
             raise SystemExit(1)
-
-        def call(op: str, params: Mapping[str, Any] | None) -> Result:
-            return measure(oracle.call, op, params, "lines", env)
-
-        lines.serve(call, incoming, out)
+        lines.serve(oracle.call, env, incoming, out)
 
 
 def _start(oracle: Core, failures: list[RelayError]) -> None:

@@ -18,6 +18,7 @@ import relay
 from relay import RelayError
 from relay.agents.resident import ask as asking
 from relay.agents.resident import client, place, pressure, wire
+from relay.agents.resident.jobs import Ask
 from tests.agents.user import CART, CHECKOUT, HARMLESS, RENAME
 from tests.support.marks import with_resident
 from tests.support.scenarios import places, write_files
@@ -277,7 +278,7 @@ def test_one_that_hangs_is_given_up_for_a_new_one(host, monkeypatch):
 def test_simultaneous_starts_make_one(host):
     def query(_):
         with pytest.raises(RelayError, match="gopls-missing"):
-            asking.run(host.env, *asking.question(host.root, "validate", {"file": CART}, "cli"))
+            asking.run(host.env, host.root, Ask("validate", {"file": CART}, "cli"))
 
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(query, range(8)))

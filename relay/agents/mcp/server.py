@@ -1,7 +1,7 @@
 """MCP on stdio, through the official SDK."""
 
 import contextlib
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import IO, Any, cast
@@ -21,10 +21,7 @@ from relay.agents.mcp.roots import Roots
 from relay.agents.usage.log import measure
 from relay.base.budget import Cancel
 from relay.base.errors import CancelledError, RelayError
-from relay.base.model import Result
 from replay.uris import from_uri
-
-Call = Callable[[str, Mapping[str, Any], Cancel], Result]
 
 _ROOTS_SECONDS = 5.0
 # It shows the model a result's structured content in place of the short text.
@@ -38,9 +35,6 @@ def serve(
 ) -> None:
     """Serve the four tools until the end of input. A quiet server offers the model nothing."""
     host = _Host(roots)
-
-    def call(op: str, params: Mapping[str, Any], cancel: Cancel) -> Result:
-        return measure(lambda query: roots.call(query, cancel), op, params, "mcp", env)
 
     async def list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
         lean = {"outputSchema": None} if _client(context) == _HIDES_TEXT else {}
@@ -58,7 +52,7 @@ def serve(
         cancel = Cancel()
         try:
             return await anyio.to_thread.run_sync(
-                _answer, call, request, _client(context), cancel, abandon_on_cancel=True
+                _answer, roots, env, request, _client(context), cancel, abandon_on_cancel=True
             )
         finally:
             cancel.request()  # frees the thread if the host gave up first
@@ -128,11 +122,16 @@ class _Host:
 
 
 def _answer(
-    call: Call, request: types.CallToolRequestParams, client: str, cancel: Cancel
+    roots: Roots,
+    env: Mapping[str, str],
+    request: types.CallToolRequestParams,
+    client: str,
+    cancel: Cancel,
 ) -> types.CallToolResult:
     try:
         op = tools.TOOLS[request.name]
-        result = call(op, tools.params_of(op, request.arguments or {}), cancel)
+        params = tools.params_of(op, request.arguments or {})
+        result = measure(lambda query: roots.call(query, cancel), op, params, "mcp", env)
     except CancelledError:
         return types.CallToolResult(content=[], is_error=True)  # nobody waits for it
     except Exception as error:

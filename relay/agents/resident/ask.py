@@ -9,14 +9,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeVar
 
-from relay.agents import roots
 from relay.agents.recording import recorded
 from relay.agents.resident import client, launch, place
-from relay.agents.resident.jobs import Ask, Job, RequestContext
+from relay.agents.resident.jobs import Job, RequestContext
 from relay.agents.resident.session import Declined, SharedSession
 from relay.base.budget import Cancel
 from relay.base.errors import CancelledError, RelayError
-from relay.base.model import Result
 
 T = TypeVar("T")
 
@@ -75,12 +73,6 @@ def of_resident(env: Mapping[str, str], root: Path, job: Job[T], cancel: Cancel)
     if isinstance(outcome, RelayError):
         raise outcome
     return outcome
-
-
-def question(folder: Path, op: str, params: object, transport: str) -> tuple[Path, Job[Result]]:
-    """The root whose session serves a folder, and the job that asks it in the folder's names."""
-    root = Path(roots.shared_root(str(folder := folder.resolve())))
-    return root, Ask(op, params, transport, folder)
 
 
 def _hang_up(link: socket.socket) -> None:

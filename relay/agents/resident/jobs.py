@@ -14,7 +14,6 @@ from relay.base.budget import Cancel
 from relay.base.errors import CancelledError, RelayError
 from relay.base.model import Result
 from relay.base.query import Query
-from relay.go.source import Import
 
 T = TypeVar("T")
 Outcome = TypeVar("Outcome", covariant=True)
@@ -60,10 +59,6 @@ class RequestContext:
     def _uses(self, yields: bool, path: str) -> bool:
         with self.session.used(self.env, yields=yields) as oracle:
             return oracle.uses(path)
-
-    def imports(self, file: str, text: str) -> Sequence[Import]:
-        with self.session.used(self.env, yields=False) as oracle:
-            return oracle.imports(file, text)
 
 
 @dataclass(frozen=True)

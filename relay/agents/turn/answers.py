@@ -145,7 +145,8 @@ class _Answerer:
 
     @answer.register
     def _imports(self, question: questions.Imports) -> Sequence[Import]:
-        return self.context.imports(question.file, self.store.copies.text(question.digest))
+        with self.context.session.used(self.context.env, yields=False) as oracle:
+            return oracle.imports(question.file, self.store.copies.text(question.digest))
 
     @answer.register
     def _confirmed(self, question: questions.Confirmed) -> Confirmation:

@@ -89,11 +89,12 @@ class Work:
         """Whether others have changed the checkout's sources meanwhile."""
         return any(is_input(c.file) and not self.is_own(c) for c in self.checkout.log)
 
-    def is_on_own_line(self, d: Diagnostic) -> bool:
-        return self._wrote(d)
+    @cached_property
+    def is_on_own_line(self) -> Callable[[Diagnostic], bool]:
+        return is_on_line_of(self.changes, self.facts)
 
     def is_on_others_line(self, d: Diagnostic) -> bool:
-        return self._others_wrote(d) and not self._wrote(d)
+        return self._others_wrote(d) and not self.is_on_own_line(d)
 
     def with_fixes(self, errors: Problems) -> Problems:
         return self.facts.get(Fixes(self.root, tuple(errors))) if errors else errors
@@ -133,7 +134,7 @@ class Work:
 
     def _caused(self, found: Problems, files: Snapshot, look: int, theirs: Problems) -> Problems:
         """Those on a line that the agent wrote, and those that go when its changes are undone."""
-        if not (doubtful := [d for d in found if not self._wrote(d)]):
+        if not (doubtful := [d for d in found if not self.is_on_own_line(d)]):
             return found
         unparsed = {d.file for d in theirs if triage.hides(d)}
         is_unloaded = any(d.source == "workspace" for d in theirs)
@@ -147,10 +148,6 @@ class Work:
         unseen = triage.hidden_by(without, (d for d in doubtful if not d.is_syntax))
         caused = _less(new_since(without, doubtful), unseen)
         return [*_less(found, doubtful), *caused]
-
-    @cached_property
-    def _wrote(self) -> Callable[[Diagnostic], bool]:
-        return is_on_line_of(self.changes, self.facts)
 
     @cached_property
     def _others_wrote(self) -> Callable[[Diagnostic], bool]:

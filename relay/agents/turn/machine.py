@@ -215,7 +215,9 @@ def _at_stop(state: State, message: Listening, facts: Answers) -> Transition:
             state = state.with_visit(root, name, replace(visits[root], memory=memory))
             reports += _placed(state, name, root, said)
         agent = replace(agent, phase=Phase.SENT_BACK, stops=(*agent.stops, stop.faults(left)))
-        return Transition(state.with_agent(name, agent), stop.sent_back(reports), (), is_overruled)
+        closing = "Repair these before you finish, or say why they stay."
+        answer = HookAnswer(reports, closing, refuses=True)
+        return Transition(state.with_agent(name, agent), answer, (), is_overruled)
     # What a subagent leaves is its parent's, and is checked again at that one's stop.
     if not (name.subagent and name.parent in state.agents):
         for each in left:

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from relay.agents.hook.report import HookAnswer, Paragraph
+from relay.agents.hook.report import Paragraph
 from relay.agents.turn import messages, triage
 from relay.agents.turn.blame import Work, said_once
 from relay.agents.turn.questions import Confirmed, Floor, Violations
@@ -153,12 +153,6 @@ def refusal(left: Leftovers) -> tuple[triage.Memory, list[Paragraph]]:
     shown = {d.identity for report in reports for d in report.problems}
     told = left.memory.told.union(key for key, d in left.errors.items() if d.identity in shown)
     return replace(memory, told=told), reports
-
-
-def sent_back(reports: Sequence[Paragraph]) -> HookAnswer:
-    return HookAnswer(
-        reports, "Repair these before you finish, or say why they stay.", refuses=True
-    )
 
 
 def notices(left: Leftovers) -> list[Paragraph]:
