@@ -1,6 +1,5 @@
 """A host's configuration files on disk. Each keeps its encoding, line ends, mode and links."""
 
-import contextlib
 import json
 import tomllib
 from dataclasses import dataclass
@@ -66,15 +65,13 @@ def carry_out(planned: FileUpdate) -> None:
 
 def setting(path: Path, *keys: str) -> Any:
     """What a file holds under these keys; None if nothing, or if it cannot be read."""
-    found: list[Any] = []
-
-    def note(text: str, _: SetupOptions) -> str:
-        found.append(tomllib.loads(text) if path.suffix == ".toml" else jsonc.load(text))
-        return text
-
-    with contextlib.suppress(RelayError, RecursionError):
-        plan(path, note, SetupOptions(""))
-    value = found[0] if found and isinstance(found[0], dict) else None
+    try:
+        data = _read(path) or b""
+        text = data.decode(json.detect_encoding(data), "surrogateescape")
+        document = tomllib.loads(text) if path.suffix == ".toml" else jsonc.load(text)
+    except (OSError, ValueError, RecursionError):
+        return None
+    value = document if isinstance(document, dict) else None
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value

@@ -63,11 +63,10 @@ def _missing_events(hooks: Path, each: merge.Merge) -> list[str]:
     if not now:  # a plugin
         return []
     wanted = merge.matchers(jsonc.load(each("", SetupOptions("relay"))))
-    is_old = merge.OLD_MATCHERS.__contains__
     return [
         f"some tools of {event}" if event in now else event
         for event in wanted
-        if event not in now or is_old(now[event])
+        if event not in now or now[event] in merge.OLD_MATCHERS
     ]
 
 
