@@ -43,7 +43,7 @@ def detour(root: Path, folder: Path, query: Query, uses: Callable[[str], bool]) 
         is_other = top != repository.checkout_of(str(root))
         if not (top and is_other and repository.share_a_repository(top, str(root))):
             return None
-    project = Path(roots.project_of(os.path.join(path, "-")) or top)  # noqa: PTH118
+    project = Path(roots.project_of(path) or top)
     if not project.is_relative_to(top):
         project = Path(top)
     writes = tuple(dataclasses.replace(w, file=str(folder / w.file)) for w in query.writes)

@@ -7,10 +7,10 @@ import os
 from relay.base.repository import is_repository, upwards
 
 
-def project_of(file: str) -> str | None:
+def project_of(path: str) -> str | None:
     """The nearest folder with a conform.toml; else the repository, whose other modules may use
-    this one; else the folder of go.work or go.mod. None for a file outside any Go project."""
-    folders = upwards(os.path.dirname(file))
+    this one; else the folder of go.work or go.mod. None for a path outside any Go project."""
+    folders = upwards(path)
     checkouts = list(filter(is_repository, folders))
     repository = checkouts[0] if checkouts else None
     own = folders[: folders.index(repository) + 1] if repository else folders
@@ -30,7 +30,7 @@ def project_of(file: str) -> str | None:
 
 def shared_root(folder: str) -> str:
     """The root of the session that serves a folder: its project, if that watches the folder."""
-    project = project_of(os.path.join(folder, "go.mod")) or folder
+    project = project_of(folder) or folder
     inside = folder.removeprefix(project).split(os.sep)
     return project if all(map(is_source, filter(None, inside))) else folder
 
@@ -55,4 +55,4 @@ def is_too_wide(folder: str) -> bool:
 
 
 def in_go_project(folder: os.PathLike[str]) -> bool:
-    return project_of(os.path.join(folder, "go.mod")) is not None
+    return project_of(os.fspath(folder)) is not None

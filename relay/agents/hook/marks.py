@@ -82,20 +82,21 @@ def working_root(event: Event, given: str | None, last: str | None) -> str | Non
     if not (checkout := repository.checkout_of(start)):
         return last
     if checkout == repository.checkout_of(last):
-        return roots.project_of(os.path.join(start, "-")) or last
+        return roots.project_of(start) or last
     return project_at(start) or project_at(checkout) or last
 
 
 def project_at(start: str) -> str | None:
     """The project around a folder, or else the first one just below it."""
-    level = [os.path.realpath(start)]
-    if (found := roots.project_of(os.path.join(level[0], "-"))) or roots.is_too_wide(level[0]):
+    start = os.path.realpath(start)
+    if (found := roots.project_of(start)) or roots.is_too_wide(start):
         return found
+    level = [start]
     for _ in range(_LEVELS_SEARCHED):
         level = sorted(path for each in level for path in _folders_in(each))[:_FOLDERS_SEARCHED]
         for path in level:
-            if os.path.exists(module := os.path.join(path, "go.mod")):
-                return roots.project_of(module)
+            if os.path.exists(os.path.join(path, "go.mod")):
+                return roots.project_of(path)
     return None
 
 

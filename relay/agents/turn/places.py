@@ -31,7 +31,7 @@ def named_roots(event: Event, given: str | None, here: str, env: Mapping[str, st
         if not top or top == own or roots.is_too_wide(top):
             continue
         if is_entered or Path(top).is_relative_to(here) or repository.share_a_repository(top, here):
-            found.add(roots.project_of(str(Path(path, "-"))) or marks.project_at(top))
+            found.add(roots.project_of(path) or marks.project_at(top))
     named = set(filter(None, found))
     return named.union(filter(None, map(_superproject, [here, *named])))
 
@@ -41,7 +41,7 @@ def _superproject(root: str) -> str | None:
     if not (top and Path(top, ".git").is_file()) or repository.is_worktree(top):
         return None
     outer = repository.checkout_of(str(Path(top).parent))
-    return outer and roots.project_of(str(Path(top).with_name("-")))
+    return outer and roots.project_of(str(Path(top).parent))
 
 
 def _paths(event: Event, env: Mapping[str, str]) -> Iterator[tuple[str, bool]]:
