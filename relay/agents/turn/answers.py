@@ -159,10 +159,8 @@ class _Answerer:
             budget = Settings.read(context.env).budget("stop", context.cancel)
             budget = replace(budget, ends=self.began + budget.seconds)
         else:
-            request, budget = (
-                ConfirmRequest(lambda: earlier, Effort.KNOWN),
-                Budget.start("", 0.0, context.cancel),
-            )
+            request = ConfirmRequest(lambda: earlier, Effort.KNOWN)
+            budget = Budget.start("", 0.0, context.cancel)
         with context.session.used(context.env, yields=False) as oracle:
             return oracle.confirm(request, budget)
 

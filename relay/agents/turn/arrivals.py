@@ -103,9 +103,10 @@ def record(state: State, arrival: Arrival) -> State:
 
 def _meet_subagents(state: State, arrival: Arrival) -> State:
     """The stop may be the first that is heard of one. It began after its parent's last event."""
-    parent = state.agents.get(arrival.agent)
-    for subagent in (arrival.event.subagents or ()) if parent else ():
-        if parent and (name := AgentId(arrival.agent.session, subagent)) not in state.agents:
+    if (parent := state.agents.get(arrival.agent)) is None:
+        return state
+    for subagent in arrival.event.subagents or ():
+        if (name := AgentId(arrival.agent.session, subagent)) not in state.agents:
             visits = {r: v for r, v in state.visits(arrival.agent).items() if r == parent.here}
             agent = Agent(parent.here, tuple(visits), Phase.PROMPTED, parent.time)
             state = state.with_agent(name, agent)

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from relay.agents.hook.report import Paragraph
+from relay.agents.text import listed
 from relay.agents.turn import messages, triage
 from relay.agents.turn.blame import Work, said_once
 from relay.agents.turn.questions import Confirmed, Floor, Violations
@@ -176,7 +177,6 @@ def _listed(
     kind: str, headline: str, violations: Mapping[str, str], revision: str
 ) -> list[Paragraph]:
     lines = list(dict.fromkeys(violations.values()))
-    shown, rest = lines[:_MOST_VIOLATIONS_SHOWN], lines[_MOST_VIOLATIONS_SHOWN:]
-    shown += [f"and {len(rest)} more"] if rest else []
+    shown = listed(lines, str, _MOST_VIOLATIONS_SHOWN)
     text = "\n".join([f"{headline}; see `relay floor --since {revision}`", *shown])
     return [Paragraph(kind, text)] if lines else []

@@ -26,6 +26,7 @@ from relay.base.model import Verdict
 _FORMAT = 1
 _KEPT_SECONDS = 2 * 86400
 _POLL_SECONDS = 0.002
+_OF_A_CHECKOUT = (".checkout", ".index", ".errors")
 
 
 class Store:
@@ -97,10 +98,7 @@ class Store:
     def tidy(self) -> None:
         """Forget the sessions that have long been quiet, and all that no other session needs."""
         for path in self._folder.iterdir():
-            is_own = path.suffix in (".checkout", ".index", ".errors") or path.name in (
-                "copies",
-                "lock",
-            )
+            is_own = path.suffix in _OF_A_CHECKOUT or path.name in ("copies", "lock")
             with contextlib.suppress(OSError):
                 if not is_own and path.stat().st_mtime < time.time() - _KEPT_SECONDS:
                     shutil.rmtree(path) if path.is_dir() else path.unlink()
@@ -124,7 +122,7 @@ class Store:
             kept.update(each.name for each in self._folder.glob(f"{path.stem}.{verdicts}.errors"))
             kept.update([path.name, path.with_suffix(".index").name])
         for path in self._folder.iterdir():
-            if path.suffix in (".checkout", ".index", ".errors") and path.name not in kept:
+            if path.suffix in _OF_A_CHECKOUT and path.name not in kept:
                 path.unlink(missing_ok=True)
         self.copies.keep_only(set(filter(None, needed)))
 
