@@ -76,7 +76,7 @@ def working_root(event: Event, given: str | None, last: str | None) -> str | Non
     start = os.path.realpath(event.folder)
     last = last if last and os.path.isdir(last) else None
     if given:
-        return project_for(os.path.join(start, "-"), given)
+        return project_for(start, given)
     if not last or (event.moment == "start" and not event.is_compaction):
         return project_at(start) or last
     if not (checkout := repository.checkout_of(start)):
