@@ -60,7 +60,7 @@ def details(verdict: Verdict, most: int = _PROBLEMS_SHOWN) -> list[str]:
     finding = "{0.file}:{0.line}: {0.rule}: {0.message}".format
     return [
         *by_cause(shown, most),
-        *listed([], str, 0, len(problems) - len(shown), _RAISE_MAX),
+        *left_out(len(problems) - len(shown), _RAISE_MAX),
         *listed(findings, finding, verdict.most or most, rest=_RAISE_MAX),
         *listed(
             verdict.advice, "advice: {}".format, verdict.most or _PROBLEMS_SHOWN, rest=_RAISE_MAX
@@ -106,11 +106,14 @@ def brief(found: Diagnostic) -> str:
 
 
 def listed(
-    items: Sequence[Any], show: Callable[[Any], str], most: int, more: int = 0, rest: str = ""
+    items: Sequence[Any], show: Callable[[Any], str], most: int, rest: str = ""
 ) -> list[str]:
     """The first `most` items, then a count of the others, and how to get the `rest`."""
-    more += len(items[most:])
-    return [*map(show, items[:most]), *([f"... and {more} more{rest}"] if more else [])]
+    return [*map(show, items[:most]), *left_out(len(items[most:]), rest)]
+
+
+def left_out(count: int, rest: str) -> list[str]:
+    return [f"... and {count} more{rest}"] if count else []
 
 
 def _hover(found: Hover) -> str:
@@ -161,7 +164,7 @@ def _lookup(result: Completion) -> list[str]:
         names += [entry(item) for item in further if item.banned]
         names.append("also: " + " ".join(item.name for item in further if not item.banned))
     hint = "; give a prefix" if is_scope else "; give a prefix, or raise max"
-    names += listed([], str, 0, result.omitted, hint)
+    names += left_out(result.omitted, hint)
     names = (
         ["nothing fits; near:", *names] if result.near and names else names or ["no names there"]
     )

@@ -115,5 +115,5 @@ def _paragraph(
     shown = [d for group in grouped(problems) for d in group][:_MOST_PLACES]
     while shown[1:] and sum(map(len, lines(shown))) > LONGEST_TEXT * 2 // 3:
         shown.pop()
-    rest = text.listed([], str, 0, len(problems) - len(shown), "; `relay validate` lists all")
+    rest = text.left_out(len(problems) - len(shown), "; `relay validate` lists all")
     return [Paragraph(kind, "\n".join([headline, *lines(shown), *rest]), shown)] if problems else []
