@@ -242,7 +242,16 @@ def has_failed(sums: Json) -> bool:
     return bool(wrong or sums["told"] < sums["seeded"] or 20 * sums["drew_more"] > sums["good"])
 
 
-SUMMARY = """\
+def build(entries: Sequence[Json], setting: Json) -> Json:
+    sums = totals(entries)
+    return setting | {"totals": sums, "failed": has_failed(sums), "commits": entries}
+
+
+def summary(report: Json) -> str:
+    return _SUMMARY.format(**report["totals"])
+
+
+_SUMMARY = """\
 {commits} commits, of which {good} are good, with {hunks} hunks
 {drew_callers} drew a list of broken callers, {drew_more} any other message; {blocked} stops blocked
 {left_out} with a hunk left out, of which go refuses {refused}: \

@@ -1,8 +1,7 @@
 """The JSON report of a run, and its summary for people."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from relay.base.schema import Json
 from relay.bench.compare import OUTCOMES, VERDICTS
@@ -11,9 +10,8 @@ MODES = ("default", "confirm")
 _LISTED = 20
 
 
-def build(cases: Sequence[Json], mutations: Sequence[Json], setting: Mapping[str, Any]) -> Json:
+def build(entries: Sequence[Json], setting: Json) -> Json:
     """`setting` is what it takes to repeat the run: the versions and the seed."""
-    entries = [*cases, *mutations]
     return {
         "schema": 1,
         "harness": "go-ai-native-tcg bench",
@@ -24,8 +22,8 @@ def build(cases: Sequence[Json], mutations: Sequence[Json], setting: Mapping[str
             for mode in MODES
             if entries and mode in entries[0]
         },
-        "cases": list(cases),
-        "mutations": list(mutations),
+        "cases": [entry for entry in entries if "pass" in entry],
+        "mutations": [entry for entry in entries if "pass" not in entry],
     }
 
 

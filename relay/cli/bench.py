@@ -1,24 +1,31 @@
 """`relay bench`."""
 
+import itertools
 import json
 import os
 import shlex
 import signal
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
+from types import ModuleType
+from typing import NoReturn, TypeVar
 
 import click
 
 from relay.base.errors import RelayError
 from relay.base.schema import Json
-from relay.bench import campaign, cases, report
+from relay.bench import campaign, cases, history, report
 from relay.bench.corpus import load
+from relay.bench.names import tally as names_tally
 from relay.bench.session import play, tally
-from relay.cli import history, names
 from relay.cli.common import root_option, tags_option
+from relay.cli.history import replay
+from relay.cli.names import measure
 from relay.go import tool
 from relay.oracle.core import Core
+
+T = TypeVar("T")
 
 
 @click.command()
@@ -102,11 +109,13 @@ def bench(
     _save(destination, None)  # better refused now than after the run
     env = dict(os.environ)
     if session:
-        raise SystemExit(_sessions(session, seed, against, env, destination))
-    if count := commits or mistakes:
-        done = (history.replay if commits else names.measure)(root, env, count, seed)
-        _save(destination, done)
-        raise SystemExit(int(done["failed"]))
+        relay = shlex.split(against) if against else [sys.executable, "-m", "relay"]
+        played = _shown(play.run(session, seed, relay, env), session, "queries", tally.faults)
+        _conclude(played, tally, {"go": _go_version(Path("/"), env), "seed": seed}, destination)
+    if commits:
+        _conclude(replay(root, env, commits, seed), history, {"seed": seed}, destination)
+    if mistakes:
+        _conclude(measure(root, env, mistakes, seed), names_tally, {"seed": seed}, destination)
     if corpus is None and mutate is None:
         raise click.UsageError(
             "there is nothing to run; give --mutate N, --session N or --corpus FILE"
@@ -114,70 +123,61 @@ def bench(
     if only and max(only) > (mutate or 0):
         raise click.UsageError(f"there is no edit {max(only)}; give --mutate {max(only)} or more")
     loaded = load(corpus) if corpus else []
-    setting = _versions(root, env) | ({"seed": seed} if mutate else {})
-    judged: list[Json] = []
-    mutations: list[Json] = []
+    setting: Json = {"go": _go_version(root, env)}
+    with Core(root, env) as oracle:
+        setting["gopls"] = oracle.start().gopls_version
+    parts = []
+    if loaded:
+        entries = cases.run(loaded, root, env, confirm=confirm)
+        parts.append(_shown(entries, len(loaded), "cases", report.faults))
+    if mutate:
+        setting["seed"] = seed
+        numbers = set(only) or range(1, mutate + 1)
+        entries = campaign.run(root, env, numbers, seed, confirm=confirm)
+        parts.append(_shown(entries, len(numbers), "mutations", report.faults))
+    _conclude(itertools.chain(*parts), report, setting, destination)
+
+
+def _conclude(
+    entries: Iterable[object], reporter: ModuleType, setting: Json, destination: Path | None
+) -> NoReturn:
+    """Carry out a run of any kind, and exit. `reporter` has its `build` and its `summary`."""
+    judged: list[object] = []
     complete = False
     try:
-        if loaded:
-            _collect(judged, cases.run(loaded, root, env, confirm=confirm), len(loaded), "cases")
-        if mutate:
-            numbers = set(only) or range(1, mutate + 1)
-            entries = campaign.run(root, env, numbers, seed, confirm=confirm)
-            _collect(mutations, entries, len(numbers), "mutations")
+        judged.extend(entries)
         complete = True
     except KeyboardInterrupt:
         raise SystemExit(130) from None
     finally:
         # Whatever ends a long run, what it has judged so far is not lost.
-        result = report.build(judged, mutations, setting | {"complete": complete})
-        if judged or mutations:
-            click.echo(report.summary(result))
+        if judged or complete:
+            result = reporter.build(judged, setting | {"complete": complete})
+            click.echo(reporter.summary(result))
             _save(destination, result)
     raise SystemExit(bool(result["failed"]))
 
 
-def _sessions(
-    queries: int, seed: int, against: str | None, env: Mapping[str, str], destination: Path | None
-) -> int:
-    relay = shlex.split(against) if against else [sys.executable, "-m", "relay"]
-    setting = {"go": tool.run_go(["env", "GOVERSION"], Path("/"), env).stdout.strip(), "seed": seed}
-    entries: list[play.Played] = []
-    try:
-        for entry in play.run(queries, seed, relay, env):
-            entries.append(entry)
-            if entry.judged.outcome in play.FAULTS or len(entries) % 100 == 0:
-                click.echo(f"{len(entries)} of {queries}: {entry.judged.outcome}", err=True)
-    except KeyboardInterrupt:
-        return 130
-    finally:
-        result = tally.build(entries, setting | {"complete": len(entries) == queries})
-        if entries:
-            click.echo(tally.summary(result))
-            _save(destination, result)
-    return int(bool(result["failed"]))
+def _go_version(folder: Path, env: Mapping[str, str]) -> str:
+    return tool.run_go(["env", "GOVERSION"], folder, env).stdout.strip()
 
 
-def _versions(root: Path, env: Mapping[str, str]) -> Json:
-    go = tool.run_go(["env", "GOVERSION"], root, env).stdout.strip()
-    with Core(root, env) as oracle:
-        return {"go": go, "gopls": oracle.start().gopls_version}
-
-
-def _collect(done: list[Json], entries: Iterable[Json], total: int, label: str) -> None:
+def _shown(
+    entries: Iterable[T], total: int, label: str, faults: Callable[[T], list[str]]
+) -> Iterator[T]:
     """Show a bar on a terminal, and elsewhere a line for each fault and each tenth of the way."""
     terminal = sys.stderr.isatty()
     with click.progressbar(
         entries, total, label=label, show_pos=True, file=sys.stderr, hidden=not terminal
     ) as bar:
-        for entry in bar:
-            done.append(entry)
+        for done, entry in enumerate(bar, 1):
+            yield entry
             if terminal:
                 continue
-            for fault in report.faults(entry):
+            for fault in faults(entry):
                 click.echo(fault, err=True)
-            if len(done) * 10 // total > (len(done) - 1) * 10 // total:
-                click.echo(f"{label}: {len(done)} of {total}", err=True)
+            if done * 10 // total > (done - 1) * 10 // total:
+                click.echo(f"{label}: {done} of {total}", err=True)
 
 
 def _save(destination: Path | None, result: Json | None) -> None:

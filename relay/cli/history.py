@@ -19,17 +19,12 @@ from relay.base.settings import WORK_AHEAD
 from relay.bench import history
 
 
-def replay(root: Path, env: Mapping[str, str], count: int, seed: int) -> Json:
-    """The report. An interrupted run reports what it has judged."""
-    entries: list[Json] = []
-    with contextlib.suppress(KeyboardInterrupt):
-        for entry in history.run(root, env, count, seed, functools.partial(_hook_in, env)):
-            entries.append(entry)
-            kinds = sorted({message["kind"] for message in entry.get("messages", ())})
-            click.echo(f"{len(entries)} {entry['commit'][:10]} {' '.join(kinds)}", err=True)
-    sums = history.totals(entries)
-    click.echo(history.SUMMARY.format(**sums))
-    return {"seed": seed, "totals": sums, "failed": history.has_failed(sums), "commits": entries}
+def replay(root: Path, env: Mapping[str, str], count: int, seed: int) -> Iterator[Json]:
+    entries = history.run(root, env, count, seed, functools.partial(_hook_in, env))
+    for number, entry in enumerate(entries, 1):
+        yield entry
+        kinds = sorted({message["kind"] for message in entry["messages"]})
+        click.echo(f"{number} {entry['commit'][:10]} {' '.join(kinds)}", err=True)
 
 
 @contextlib.contextmanager

@@ -116,7 +116,7 @@ def test_the_summary_has_the_matrix_and_counts_unknown_against_the_relay():
         mutation(3, "clean", "unknown", "unknown"),
     ]
     setting = {"go": "go1", "gopls": "v1", "seed": 7, "complete": False}
-    assert report.summary(report.build([], mutations, setting)).splitlines() == [
+    assert report.summary(report.build(mutations, setting)).splitlines() == [
         "3 mutations (seed 7) before the run was cut short, with gopls v1 and go1",
         "",
         "default: 1 of 3 (33.33%) agree; 1 false clean, 1 unknown",

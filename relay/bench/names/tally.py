@@ -7,12 +7,14 @@ from relay.base.schema import Json
 from relay.bench.names.mistakes import IMPORT, KINDS
 
 
-def build(entries: Sequence[Json], sizes: Sequence[Json]) -> Json:
-    groups = {kind: [e for e in entries if e["kind"] == kind] for kind in KINDS}
-    groups["all names"] = [e for e in entries if e["kind"] != IMPORT]
+def build(entries: Sequence[Json], setting: Json) -> Json:
+    mistakes = [entry for entry in entries if entry["kind"] in KINDS]
+    sizes = [entry for entry in entries if entry["kind"] not in KINDS]
+    groups = {kind: [e for e in mistakes if e["kind"] == kind] for kind in KINDS}
+    groups["all names"] = [e for e in mistakes if e["kind"] != IMPORT]
     totals = {kind: _sums(group) for kind, group in groups.items() if group}
-    failed = any(entry.get("refused") for entry in entries)
-    return {"totals": totals, "failed": failed, "sizes": list(sizes), "mistakes": list(entries)}
+    failed = any(entry.get("refused") for entry in mistakes)
+    return setting | {"totals": totals, "failed": failed, "sizes": sizes, "mistakes": mistakes}
 
 
 def summary(report: Json) -> str:

@@ -34,6 +34,11 @@ def build(entries: Sequence[Played], setting: Json) -> Json:
     }
 
 
+def faults(entry: Played) -> list[str]:
+    outcome = entry.judged.outcome
+    return [f"session {entry.session}: {_WORDS[outcome]}"] if outcome in FAULTS else []
+
+
 def summary(report: Json) -> str:
     verdicts = ", ".join(f"{count} {word}" for word, count in sorted(report["verdicts"].items()))
     lines = [
