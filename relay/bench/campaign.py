@@ -88,8 +88,7 @@ class _Campaign:
         scope = affected(self._packages, self._files[file])
         # All of them: go vet repeats what it has cached about a package's dependencies.
         before = [finding for findings in self._findings.values() for finding in findings]
-        with self._built.written(texts):
-            whole = self._judge(scope, texts)
+        whole = self._judge(scope, texts)
         truth = whole.since(before)
         writes = tuple(Write(name, text, delete=text is None) for name, text in texts.items())
         query = Query("validate", writes)
@@ -112,8 +111,7 @@ class _Campaign:
         _, texts, wanted = self._draw()
         if wanted:
             scope = affected(self._packages, self._files[next(iter(texts))])
-            with self._built.written(texts):
-                whole = self._judge(scope, texts)
+            whole = self._judge(scope, texts)
             if not whole.refused_by:
                 self._keep(texts)
                 self._note(scope, whole)
@@ -146,7 +144,8 @@ class _Campaign:
 
     def _judge(self, scope: Sequence[Listed], texts: Overlays) -> Truth:
         built = [package.path for package in scope if has_code(package, texts)]
-        return self._toolchain.judge(built, [package.path for package in scope])
+        with self._built.written(texts):
+            return self._toolchain.judge(built, [package.path for package in scope])
 
     def _vet_everything(self) -> None:
         """In one command: go would cache no findings for a package first met as a dependency."""

@@ -2,11 +2,11 @@
 
 import contextlib
 import re
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from relay.base import children
 from relay.base.errors import RelayError
 from relay.base.git import Git, GitError
 from relay.bench.scratch import Scratch
@@ -34,8 +34,8 @@ def latest(root: Path, env: Mapping[str, str], count: int) -> list[str]:
 def copy_of(root: Path, env: Mapping[str, str]) -> Iterator[Scratch]:
     """A temporary clone of the commit that is checked out."""
     top = _git(root, env, "rev-parse", "--show-toplevel").strip()
-    with tempfile.TemporaryDirectory(prefix="relay-bench-") as temporary:
-        copy = Path(temporary).resolve() / Path(top).name
+    with children.scratch() as folder:
+        copy = folder / Path(top).name
         _git(root, env, "clone", "-qn", "--shared", "-c", "core.autocrlf=false", top, str(copy))
         # A sparse checkout may lack the objects of the files that it leaves out.
         if _git(root, env, "config", "--default=false", "--bool", "core.sparseCheckout")[0] == "t":
@@ -72,9 +72,9 @@ class Commit:
         return "".join(lines) if own else self.old[file]
 
     def _read_hunks(self) -> Iterator[Hunk]:
-        diff = ["diff", "--no-renames", "--no-ext-diff", "--no-color", "--relative", "-U3"]
+        diff = ["diff", "--no-renames", "--no-ext-diff", "--no-color", "--relative"]
         diff += [f"{self.name}^", self.name]
-        listed = self._git(*diff[:4], "--relative", "-z", "--name-status", *diff[-2:], "--", "*.go")
+        listed = self._git(*diff, "-z", "--name-status", "--", "*.go")
         for status, file in re.findall(r"(\w)\0([^\0]+)\0", listed):
             old = None if status == "A" else self._git("show", f"{self.name}^:./{file}")
             self.old[file] = old
@@ -82,7 +82,7 @@ class Commit:
                 yield Hunk(file, range(0), None)
                 continue
             new = _lines(self._git("show", f"{self.name}:./{file}"))
-            for header in _HEADER.findall(self._git(*diff, "--", f":(literal){file}")):
+            for header in _HEADER.findall(self._git(*diff, "-U3", "--", f":(literal){file}")):
                 before, after = _span(*header[:2]), _span(*header[2:])
                 yield Hunk(file, before, tuple(new[after.start : after.stop]))
 

@@ -195,9 +195,8 @@ class _Replay:
                 is_there = (self._scratch.root / file).exists() and "testdata" not in folder
                 if target and is_there and (not source.header.active or "/_" in f"/{folder}"):
                     variables = target.variables | {"GOFLAGS": f"-tags={','.join(target.tags)}"}
-                    found |= (
-                        {(folder, target.label)} if self._go_refuses(folder, variables) else set()
-                    )
+                    if self._go_refuses(folder, variables):
+                        found.add((folder, target.label))
         return found
 
     def _go_refuses(self, folder: str, variables: Mapping[str, str]) -> bool:

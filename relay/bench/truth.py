@@ -63,21 +63,19 @@ class Compiler:
         if built:
             status, _, said = self.go("build", "-o", os.devnull, "-buildvcs=false", *built)
             if status:
-                return Truth("go build", *self._problems(said, failed=True))
+                return self._read(said, refused_by="go build")
         status, report, said = self.go("vet", "-json", *vetted)
-        problems = self._problems(f"{said}\n{report}", failed=bool(status))
-        return Truth("go vet" if status else "", *problems)
+        return self._read(f"{said}\n{report}", refused_by="go vet" if status else "")
 
-    def _problems(
-        self, printed: str, *, failed: bool
-    ) -> tuple[tuple[Complaint, ...], tuple[Complaint, ...]]:
+    def _read(self, printed: str, refused_by: str) -> Truth:
         parsed, rest = output.parse(printed)
         problems = list(dict.fromkeys(map(self._placed, parsed)))
         errors = [problem for problem in problems if not problem.code]
-        if failed and not errors:
+        if refused_by and not errors:
             errors = [Complaint("", 0, self.paths.shorten(rest))]
         # go prints packages as they finish. Within a file its order says which error came first.
-        return (
+        return Truth(
+            refused_by,
             tuple(sorted(errors, key=lambda problem: problem.file)),
             tuple(sorted(problem for problem in problems if problem.code)),
         )

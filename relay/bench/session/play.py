@@ -98,9 +98,8 @@ class _Play(contextlib.ExitStack):
         if isinstance(step, str) or step.op != "validate":
             return None
         if "fresh" not in self._relays:
-            self._ask(
-                "fresh", SessionQuery("init", {})
-            )  # now, since it will not start on a broken tree
+            # Now, since it will not start on a broken tree.
+            self._ask("fresh", SessionQuery("init", {}))
         verdict, detail = _verdict(reply), json.dumps(reply)
         if verdict == "unknown":
             return ScoredAnswer("unknown", verdict, detail)
