@@ -26,6 +26,7 @@ _MOST_LISTED = 12
 class _Cause:
     """The slips of one file that have one cure."""
 
+    packages: PackageFinder
     slips: list[Slip]
     candidates: list[Candidate] = field(default_factory=list)
     # Those that a trial has not ruled out.
@@ -66,11 +67,12 @@ class FixFinder:
                 start = line_at(text, error.start.line).find(path, error.start.character)
                 if paths and start >= 0:
                     slip = Slip(error, "path", path, Position(error.start.line, start))
-                    causes[error] = _Cause([slip], paths, paths.copy())
+                    causes[error] = _Cause(packages, [slip], paths, paths.copy())
             elif not fix and (slip_ := slip_of(error, text)):
                 key = error.file, slip_.kind, slip_.owner, slip_.word, slip_.member
-                causes.setdefault(key, _Cause([])).slips.append(slip_)
-            fixed |= {error: replace(error, fix=fix)} if fix else {}
+                causes.setdefault(key, _Cause(packages, [])).slips.append(slip_)
+            if fix:
+                fixed[error] = replace(error, fix=fix)
         self._find([cause for cause in causes.values() if not cause.candidates], errors)
         self._try([cause for cause in causes.values() if cause.untried])
         for cause in causes.values():
@@ -80,44 +82,40 @@ class FixFinder:
         return fixed
 
     def _find(self, causes: Iterable[_Cause], errors: Sequence[Diagnostic]) -> None:
-        finder, asked = functools.cache(lambda file: self._finder(file, errors)), 0
+        @functools.cache
+        def finder(packages: PackageFinder, file: str) -> Finder:
+            origins = Origins(packages, self._change, file, self._banned(file))
+            visible = functools.partial(self._probe.names, self._change, file)
+            return Finder(packages, origins, file, errors, visible)
+
+        asked = 0
         for cause in causes:
-            slip, packages = cause.slips[0], self._packages(cause.file)
-            assert packages
-            if self._change.named and cause.file not in self._change.named:
-                cause.candidates = self._renamed(slip)
+            slip, packages, file = cause.slips[0], cause.packages, cause.file
+            if self._change.named and file not in self._change.named:
+                cause.candidates = self._renamed(cause)
             elif fix := _not_vendored(slip, packages):
                 cause.otherwise = fix
             elif (asked := asked + 1) <= _MOST_CAUSES:
-                cause.candidates = self._renamed(slip) or finder(cause.file).candidates(slip)
-                cause.restores = self._restores(cause, packages)
+                cause.candidates = self._renamed(cause) or finder(packages, file).candidates(slip)
+                cause.restores = self._restores(cause)
                 cause.untried = [] if cause.restores else cause.candidates.copy()
                 if slip.kind != "name" and not cause.candidates:
-                    names = [entry.name for entry in finder(cause.file).visible(slip.at)]
+                    names = [entry.name for entry in finder(packages, file).visible(slip.at)]
                     cause.otherwise = _what_it_has(slip.owner, sorted(names))
 
-    def _restores(self, cause: _Cause, packages: PackageFinder) -> bool:
+    def _restores(self, cause: _Cause) -> bool:
         """That needs no trial, which would cost one `go list` now and one for the next edit."""
-        slip, earlier = cause.slips[0], packages.tree.source(cause.file, self._change.before)
+        slip, earlier = cause.slips[0], cause.packages.tree.source(cause.file, self._change.before)
         if not (cause.candidates and earlier and self._change.edited):
             return False
         first = cause.candidates[0]
         is_only_import = first.name == f"{slip.word}.{slip.member}"
         return is_only_import and first.needs in earlier.header.imports
 
-    def _finder(self, file: str, errors: Sequence[Diagnostic]) -> Finder:
-        packages, change = self._packages(file), self._change
-        assert packages
-        origins = Origins(packages, change, file, self._banned(file))
-        return Finder(
-            packages, origins, file, errors, lambda at: self._probe.names(change, file, at)
-        )
-
-    def _renamed(self, slip: Slip) -> list[Candidate]:
+    def _renamed(self, cause: _Cause) -> list[Candidate]:
         """Where the change took the name away: what it declared of the same kind."""
-        change, prefix = self._change, f"{slip.owner}." if slip.kind == "exported" else ""
-        packages = self._packages(slip.error.file)
-        assert packages
+        change, slip, packages = self._change, cause.slips[0], cause.packages
+        prefix = f"{slip.owner}." if slip.kind == "exported" else ""
 
         def declared(side: Overlays) -> dict[tuple[str, str, str, str], Symbol]:
             found = {}
@@ -171,8 +169,7 @@ class FixFinder:
         for cause in causes:
             by_file[cause.file].append(cause)
         for file, own in by_file.items():
-            packages = self._packages(file)
-            assert packages
+            packages = own[0].packages
             before[file] = text = packages.text(file)
             repairs = [(slip, cause.untried[0]) for cause in own for slip in cause.slips]
             after[file], gone = repaired(file, text, repairs, packages.tree.reader)
