@@ -10,8 +10,8 @@ from relay.base.schema import Json
 from relay.discipline import advice, rules, seams
 from relay.discipline.project import Project
 from relay.go import paths
+from relay.names import symbols
 
-_METHOD, _FIELD = 2, 5  # LSP CompletionItemKind
 _SKIPS = ("Skip", "Skipf", "SkipNow")
 # How gopls names the package of a candidate that is a package, or that is not imported yet.
 _ORIGIN = re.compile(r'^"([^"]+)"$|\(from "([^"]+)"\)$')
@@ -73,7 +73,7 @@ class _Bans:
             return None
         found = seams.replacement(self._project, self._file, member, self._place)
         if found and found.call:
-            kind = _METHOD if found.method else _FIELD
+            kind = symbols.METHOD if found.method else symbols.FIELD
             shown = f"func{found.method.type}" if found.method else found.seam
             entry = Entry(found.call, kind, shown, replaces=member)
             self.replacements.setdefault(found.call, entry)

@@ -10,6 +10,7 @@ from pathlib import Path
 from relay.base.errors import RelayError
 from relay.go import tool
 from relay.go.layout import Build
+from relay.go.paths import is_in
 from relay.go.text import decode
 from relay.go.tree import Tree
 
@@ -49,9 +50,7 @@ class Dependencies:
         return folder if not is_off and (folder / "modules.txt").is_file() else None
 
     def module_of(self, path: str) -> str:
-        return max(
-            (m for m in self.required if f"{path}/".startswith(f"{m}/")), default="", key=len
-        )
+        return max((m for m in self.required if is_in(path, m)), default="", key=len)
 
     def folder_of(self, path: str) -> Path | None:
         """None where its module is not on this machine."""

@@ -47,8 +47,8 @@ class Origins:
     def name_for(self, package: Package) -> str:
         """What the files of its folder call it."""
         packages = self._packages
-        headers = packages.index.headers([folder_of(self._file)]).items()
-        specs = (spec for file, _ in headers for spec in packages.source(file).imports)
+        files = packages.index.headers([folder_of(self._file)])
+        specs = (spec for file in files for spec in packages.source(file).imports)
         aliases = (spec.alias for spec in specs if spec.path == package.path)
         return next((alias for alias in aliases if alias not in "_."), package.name)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from relay.base.errors import RelayError
 from relay.base.model import Overlays
 from relay.go.layout import Build
-from relay.go.paths import folder_of
+from relay.go.paths import folder_of, is_in
 from relay.go.source import NOTHING, Source
 from relay.go.tree import Tree
 from relay.names.catalog import Dependencies, parent_of_internal, standard
@@ -122,7 +122,7 @@ class PackageFinder:
 
     def may_import(self, file: str, package: Package) -> bool:
         own, parent = self.around(file), parent_of_internal(package.path)
-        if parent is not None and not f"{own.path}/".startswith(f"{parent}/"):
+        if parent is not None and not is_in(own.path, parent):
             return False
         if package.folder is None:
             return True

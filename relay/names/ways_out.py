@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from relay.base.model import Candidate, Diagnostic
-from relay.go.paths import base_name, folder_of
+from relay.go.paths import base_name, folder_of, is_in
 from relay.names.catalog import is_standard, parent_of_internal, standard
 from relay.names.imports import usual_name
 from relay.names.nearness import NEAR, nearness
@@ -87,7 +87,7 @@ def for_import(path: str, file: str, packages: PackageFinder) -> tuple[str, list
     """The way out, or else the paths that may have been meant."""
     outside, package, own = packages.outside, packages.at(path), packages.around(file)
     parent, module = parent_of_internal(path), outside.module_of(path)
-    if parent is not None and not f"{own.path}/".startswith(f"{parent}/"):
+    if parent is not None and not is_in(own.path, parent):
         inside = parent or "the standard library"
         move = ", or move the package out of internal/" if package.folder and not module else ""
         return f"only {inside} may import it: use what that exports{move}", []
