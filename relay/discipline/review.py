@@ -1,11 +1,12 @@
 """What the rules say of a change: the findings after it, set against those before it."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 from go_extract import ExtractorError
 from relay.base.errors import ProjectError
+from relay.base.matching import unmatched
 from relay.base.model import Change, Diagnostic, Finding, Overlays, Position, Skip, Verdict
 from relay.base.schema import Json
 from relay.discipline.baseline import Baseline
@@ -49,7 +50,7 @@ def review_change(projects: Projects, change: Change) -> Verdict:
             before = review_file(projects, file, change.before)
             old = {finding.key[:4] for finding in (*before.findings, *before.elsewhere)}
             problems += (_as_problem(f, "") for f in others if f.key[:4] not in old)
-            own = _attributed(own, before.findings, file, change)
+            own = _attributed(own, () if change.before[file] is None else before.findings)
         if file == change.file:
             verdict = Verdict(file, findings=own, facts=after.facts, markers=after.markers)
         else:
@@ -86,19 +87,8 @@ def _as_problem(finding: Finding, text: str) -> Diagnostic:
     return replace(found, introduced=True, fix=finding.fix)
 
 
-def _attributed(
-    after: Sequence[Finding], before: Sequence[Finding], file: str, change: Change
-) -> list[Finding]:
-    earlier = () if change.before[file] is None else before
-    old = Counter(finding.message for finding in earlier if not finding.baselined)
-    old_lines = set((change.before[file] or "").split("\n"))
-    lines = (change.after[file] or "").split("\n")
-    marked = list(after)
+def _attributed(after: Sequence[Finding], before: Sequence[Finding]) -> list[Finding]:
     # Of two findings in the same words, the one on a line that was there before is the old one.
-    for index, finding in sorted(
-        enumerate(after), key=lambda e: not old_lines.issuperset(lines[e[1].line - 1 : e[1].line])
-    ):
-        if not finding.baselined:
-            old[finding.message] -= 1
-            marked[index] = replace(finding, introduced=old[finding.message] < 0)
-    return marked
+    likenesses = [attrgetter("status", "message", "key.code"), attrgetter("status", "message")]
+    new = set(unmatched(after, before, likenesses))
+    return [replace(f, introduced=i in new and not f.baselined) for i, f in enumerate(after)]
