@@ -45,8 +45,8 @@ class Discipline(Advisor):
         if not verdict.facts:
             return ()
         if any(found.source == "discipline" for found in verdict.problems):
-            caused = review_file(self._engine.project, change.file, change.after).elsewhere
-            findings += (finding for finding in caused if not finding.baselined)
+            caused = review_file(self._engine.project, change.file, change.after).findings
+            findings += (f for f in caused if f.file != change.file and not f.baselined)
         if not (own or findings):
             return ()
         try:
