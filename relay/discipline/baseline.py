@@ -37,14 +37,11 @@ class Baseline:
     def apply(self, findings: Sequence[Finding]) -> tuple[list[Finding], Counter[Entry]]:
         """The findings with the frozen ones marked, and the entries that this used up."""
         is_old = bool(self.entries) and isinstance(self.entries[0], str)
-        names: dict[int, Any] = {
-            index: finding.fingerprint if is_old else finding.key
-            for index, finding in enumerate(findings)
-            if finding.status == "new"
-        }
         groups: dict[Hashable, dict[int, Any]] = defaultdict(dict)
-        for index, name in names.items():
-            groups[_group(name)][index] = name
+        for index, finding in enumerate(findings):
+            if finding.status == "new":
+                name = finding.fingerprint if is_old else finding.key
+                groups[_group(name)][index] = name
         pair = _pair_fingerprints if is_old else _pair_identities
         marked, used = list(findings), Counter[Entry]()
         for group, members in groups.items():

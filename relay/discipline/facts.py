@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from cachetools import LRUCache
+
 from go_extract import Extractor
 from relay.base.errors import ProjectError
 from relay.base.schema import BAD_BYTE, Json
@@ -95,8 +97,8 @@ class Facts:
         return _answers({}, texts, self._extractor.survey)
 
 
-# file -> text -> the extractor's answer, least recently used first
-_Cache = dict[str, dict[str, Json]]
+# file -> text -> the extractor's answer
+_Cache = dict[str, LRUCache[str, Json]]
 
 
 def _answers(
@@ -104,12 +106,8 @@ def _answers(
 ) -> dict[str, Json]:
     new = [file for file, text in texts.items() if text not in cache.get(file, ())]
     asked = ask({printable(file): printable(texts[file]) for file in new})
-    fresh = dict(zip(new, asked, strict=True))
-    for file, text in texts.items():
-        versions = cache.setdefault(file, {})
-        versions[text] = fresh[file] if file in fresh else versions.pop(text)
-        if len(versions) > _VERSIONS_KEPT:
-            del versions[next(iter(versions))]
+    for file, answer in zip(new, asked, strict=True):
+        cache.setdefault(file, LRUCache(_VERSIONS_KEPT))[texts[file]] = answer
     return {file: cache[file][text] for file, text in texts.items()}
 
 
