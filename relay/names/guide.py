@@ -41,8 +41,7 @@ class Guide(Names):
         return self._look_up(name, change).hover()
 
     def members(self, name: str, change: Change) -> Completion:
-        entries, is_near = self._look_up(name, change).entries()
-        return Completion(entries, 0, near=is_near)
+        return self._look_up(name, change).completion()
 
     def nearest(self, word: str, entries: Sequence[Entry]) -> Sequence[Entry]:
         named = {entry.name: entry for entry in entries}

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from relay.base.errors import RelayError
-from relay.base.model import Entry, Hover
+from relay.base.model import Completion, Entry, Hover
 from relay.names import symbols
 from relay.names.catalog import standard
 from relay.names.imports import usual_name
@@ -35,14 +35,14 @@ class Lookup:
         found = self._package(meant) if isinstance(meant, Package) else self._declaration(meant)
         return replace(found, others=others[:_MOST_OTHERS] + more)
 
-    def entries(self) -> tuple[list[Entry], bool]:
-        """What the package or type has, or else what is near; and whether it is that."""
+    def completion(self) -> Completion:
+        """What the package or type has, or else what is near."""
         if not self._meanings:
-            return [Entry(name, 1, "") for name in self._near()], True
+            return Completion([Entry(name, 1, "") for name in self._near()], 0, near=True)
         meant = self._meanings[0]
         if isinstance(meant, Package):
-            return api(meant), False
-        return [found.symbol.entry for found in self._members(meant) or [meant]], False
+            return Completion(api(meant), 0)
+        return Completion([found.symbol.entry for found in self._members(meant) or [meant]], 0)
 
     def _resolve(self) -> Sequence[Meaning]:
         for readings in self._readings():
@@ -124,7 +124,7 @@ class Lookup:
         names: dict[str, list[str]] = {}
         outer = Lookup(self._packages, start, self._file) if start else None
         if outer and outer._meanings:
-            names = {entry.name: [f"{start}.{entry.name}"] for entry in outer.entries()[0]}
+            names = {entry.name: [f"{start}.{entry.name}"] for entry in outer.completion().entries}
         if not (found := nearest(last, names)) or found[0].casefold() != last.casefold():
             for path in self._by_use({*(p.path for p in self._packages.own), *standard()}):
                 package = self._packages.at(path)
