@@ -149,8 +149,9 @@ class GoTest:
             parts.append(self.run(module.part(cached), may_be_cached=True))
             module = module.part(folders - cached)
         run = self.run(module, known.logging_to(folder))
-        passed = (each.package for each in run.log.packages if each.action == "pass")
-        known.learn(folder, {gate.folder_of(module, package) for package in passed})
+        passed = {gate.folder_of(module, p.package) for p in run.log.packages if p.action == "pass"}
+        skipping = {gate.folder_of(module, t.package) for t in run.log.tests if t.action == "skip"}
+        known.learn(folder, passed, skipping)
         return [*parts, run]
 
 

@@ -26,7 +26,6 @@ _LISTS = frozenset({"DirFS", "Glob", "ParseDir", "ParseGlob", "ReadDir", "Walk",
 _STARTS = frozenset(
     {Name("os/exec", "Command"), Name("os/exec", "CommandContext"), Name("os", "StartProcess")}
 )
-_SWITCHES = frozenset({Name("os", "Getenv"), Name("os", "LookupEnv")})
 
 
 class Packages:
@@ -66,8 +65,8 @@ class Packages:
     def running_go(self, idle: set[str]) -> set[str]:
         """The packages whose tests seem to build or run a program of the project.
 
-        The `idle` ones have started none while go kept its log. They count only if that may say
-        too little: if they start one before it begins, or read a switch in the environment then.
+        The `idle` ones have started none while go kept its log. They count only if they may start
+        one before that begins.
         """
         found = set()
         for file, header in ((f, h) for f, h in self.headers.items() if "os/exec" in h.imports):
@@ -77,7 +76,7 @@ class Packages:
                 found |= {folder} if is_test else self.reach([folder])
         if idle := (found & idle) - self.with_early_tests:
             code = Code(self.tree.reader, self.tree.layout, found)
-            idle -= self._run_early(code, lambda each: each.uses & (_STARTS | _SWITCHES))
+            idle -= self._run_early(code, lambda each: each.uses & _STARTS)
         return (found - idle) & self.tested
 
     def reading_sources(self, folders: Collection[str]) -> set[str]:

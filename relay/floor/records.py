@@ -42,6 +42,8 @@ class FileUse:
     variables: list[str]
     starts_programs: bool
     may_build: bool  # whether one of them is a builder, or lies in the repository
+    # What had a test skipped may have been read before the log began, and differ next time.
+    has_skips: bool
     # A digest of all files that are no sources, as the run found them.
     data: str
 
@@ -77,7 +79,7 @@ class Records:
     @cached_property
     def running_go(self) -> set[str]:
         """The packages whose tests may depend on any code of the project."""
-        idle = {folder for folder, record in self._valid.items() if not record.starts_programs}
+        idle = {f for f, r in self._valid.items() if not (r.starts_programs or r.has_skips)}
         seen = {folder for folder, record in self._stored.items() if record.may_build}
         return self._packages.running_go(idle) | (seen & self._packages.tested)
 
@@ -132,12 +134,13 @@ class Records:
         (script := scratch / "test").write_text(_LOGGING, "utf-8")
         return [f'-exec=/bin/sh "{script}"']
 
-    def learn(self, scratch: Path, passed: Collection[str]) -> None:
+    def learn(self, scratch: Path, passed: Collection[str], skipping: Collection[str]) -> None:
         for path in scratch.glob("test.*.folder"):
             folder = self._paths.name(os.fsdecode(path.read_bytes()).removesuffix("\n"))
             log = path.with_suffix(".log")
             if folder in passed and folder in self._packages.tested and log.exists():
-                self._stored[folder] = self._read(folder, os.fsdecode(log.read_bytes()).split("\n"))
+                lines = os.fsdecode(log.read_bytes()).split("\n")
+                self._stored[folder] = self._read(folder, lines, has_skips=folder in skipping)
         kept = {
             f: asdict(record) for f, record in self._stored.items() if f in self._packages.tested
         }
@@ -145,7 +148,7 @@ class Records:
             self._file.parent.mkdir(parents=True, exist_ok=True)
             replace_file(self._file, json.dumps(kept).encode())
 
-    def _read(self, folder: str, lines: Iterable[str]) -> FileUse:
+    def _read(self, folder: str, lines: Iterable[str], *, has_skips: bool) -> FileUse:
         here = self._paths.absolute(folder)
         top = Path(checkout_of(str(self._tools.root)) or self._tools.root)
         used: dict[str, set[str]] = {"open": set(), "stat": set(), "getenv": set()}
@@ -165,22 +168,28 @@ class Records:
                 for path in {Path(os.path.normpath(here / name)), (here / name).resolve()}:
                     used[verb].update([self._paths.name(path)] if path.is_relative_to(top) else [])
             last_opened = name if verb == "open" else ""
-        opened, looked_at, variables = (sorted(used[verb]) for verb in ("open", "stat", "getenv"))
         programs = [path for path in candidates if os.access(path, os.X_OK) and not path.is_dir()]
-        starts_programs = bool(programs) or self._may_have_started(folder, candidates)
-        may_build = any(p.name in _BUILDERS or p.resolve().is_relative_to(top) for p in programs)
-        draft = FileUse("", opened, looked_at, variables, starts_programs, may_build, self._data)
+        draft = FileUse(
+            digest="",
+            opened=sorted(used["open"]),
+            looked_at=sorted(used["stat"]),
+            variables=sorted(used["getenv"]),
+            starts_programs=bool(programs) or self._may_start(folder, candidates, has_skips),
+            may_build=any(p.name in _BUILDERS or p.resolve().is_relative_to(top) for p in programs),
+            has_skips=has_skips,
+            data=self._data,
+        )
         return replace(draft, digest=self._digest(folder, draft))
 
-    def _may_have_started(self, folder: str, opened: Collection[Path]) -> bool:
+    def _may_start(self, folder: str, opened: Collection[Path], has_skips: bool) -> bool:
         """A program's file may be gone by now, as the test program's own is. os/exec opens the null
         device for each stream that a program is not given."""
         if any(path == Path(os.devnull) or path.suffix == ".test" for path in opened):
             return True
+        is_log_partial = has_skips or folder in self._packages.with_early_tests
         headers = (h for f, h in self._packages.headers.items() if paths.folder_of(f) == folder)
-        return any("os/exec" in header.imports for header in headers) and (
-            folder in self._packages.with_early_tests or not all(map(Path.exists, opened))
-        )
+        can_start = any("os/exec" in header.imports for header in headers)
+        return can_start and (is_log_partial or not all(map(Path.exists, opened)))
 
     def _digest(self, folder: str, record: FileUse) -> str:
         """Which files a test opens may depend on those that it has read."""

@@ -241,6 +241,17 @@ def test_a_listing_is_reached_by_what_can_show_in_it(relay_test, ran, bank):
     assert problems(relay_test(bank)) == ["TestLists failed"]
 
 
+def test_a_walk_reaches_a_folder_that_has_come_since_its_last_run(relay_test, bank):
+    check = 'if found, _ := filepath.Glob("../*/zz*"); found != nil {\n\t\tt.Fail()\n\t}'
+    write_files(bank, {"a/a_test.go": go_tests("a", "path/filepath", TestWalks=check)})
+    commit(bank)
+    relay_test(bank, "./...")
+    write_files(bank, {"later/a.go": "package later\n"})
+    commit(bank)
+    write_files(bank, {"later/zz.go": "package later\n"})
+    assert problems(relay_test(bank)) == ["TestWalks failed"]
+
+
 def test_a_program_reaches_the_tests_that_have_go_run_it(relay_test, floor, bank):
     main = 'package main\n\nimport "bank/fee"\n\nfunc main() { print(fee.Of(100)) }\n'
     run = 'out, _ := exec.Command("go", "run", "../cmd").CombinedOutput()'
@@ -253,6 +264,66 @@ def test_a_program_reaches_the_tests_that_have_go_run_it(relay_test, floor, bank
     edit(bank, *BUG)
     assert problems(relay_test(bank)) == ["TestE failed"]
     assert problems(floor(bank, "--since", "HEAD")["tests"]) == ["TestE failed"]
+
+
+RUN_TOOL = 'exec.Command("go", "run", "../cmd").CombinedOutput()'
+
+
+def helper(code, *imports):
+    return go_tests("help", *imports, more=f"\nvar _ testing.TB\n\n{code}\n")
+
+
+def wants_one(expression, *imports, before=""):
+    check = f'{before}if out, _ := {expression}; string(out) != "1" {{\n\t\tt.Fail()\n\t}}'
+    return go_tests("e2e", *imports, TestE=check)
+
+
+BUILDERS = {
+    "in a helper's initialiser": {
+        "help/h.go": helper(f"var Out, _ = {RUN_TOOL}", "os/exec"),
+        "e2e/e_test.go": wants_one("help.Out, 0", "bank/help"),
+    },
+    "behind a helper's switch": {
+        "help/h.go": helper('var IsOff = os.Getenv("E2E") == ""', "os"),
+        "e2e/e_test.go": wants_one(
+            RUN_TOOL, "bank/help", "os/exec", before="if help.IsOff {\n\t\tt.Skip()\n\t}\n\t"
+        ),
+    },
+    "in a script that a helper starts elsewhere": {
+        "tool": "#!/bin/sh\ngo run ./cmd\n",
+        "help/h.go": helper(
+            "func Run(name string) ([]byte, error) {\n\tc := exec.Command(name)\n"
+            '\tc.Dir, c.Stdin = "..", os.Stdin\n\treturn c.CombinedOutput()\n}',
+            "os",
+            "os/exec",
+        ),
+        "e2e/e_test.go": wants_one('help.Run("./tool")', "bank/help"),
+    },
+}
+
+
+@pytest.mark.parametrize("how", BUILDERS)
+def test_a_test_that_has_passed_still_reaches_a_program_it_builds(relay_test, floor_env, bank, how):
+    write_files(bank, {"cmd/main.go": "package main\n\nfunc main() { print(1) }\n", "tool": ""})
+    write_files(bank, BUILDERS[how])
+    (bank / "tool").chmod(0o755)
+    commit(bank)
+    assert relay_test(bank, "./...")["verdict"] == "pass"
+    floor_env["E2E"] = "on"
+    edit(bank, "cmd/main.go", "1", "2")
+    assert problems(relay_test(bank)) == ["TestE failed"]
+
+
+def test_a_pass_with_new_data_does_not_outlive_the_program_that_was_built(relay_test, bank):
+    main = 'package main\n\nimport "os"\n\nfunc main() {\n\tb, _ := os.ReadFile("../n")\n'
+    files = {"cmd/main.go": main + "\tprint(len(b) - 0)\n}\n", "n": "x"}
+    write_files(bank, files | {"e2e/e_test.go": wants_one(RUN_TOOL, "os/exec")})
+    commit(bank)
+    write_files(bank, {"n": "xx"})
+    edit(bank, "cmd/main.go", "- 0", "- 1")
+    assert relay_test(bank)["verdict"] == "pass"
+    write_files(bank, {"cmd/main.go": files["cmd/main.go"]})
+    assert problems(relay_test(bank)) == ["TestE failed"]
 
 
 def test_an_importer_with_no_tests_must_compile(relay_test, bank):
@@ -337,6 +408,17 @@ def test_a_test_that_leans_on_a_slow_one(relay_test, bank, is_new):
     commit(bank)
     write(lean)
     edit(bank, *HARMLESS)
+    assert relay_test(bank)["verdict"] == "pass"
+
+
+@pytest.mark.usefixtures("known_as_slow")
+def test_a_change_of_code_that_leaves_a_variable_to_a_slow_test(relay_test, bank):
+    lazy = "var ready bool\n\nfunc prepare() { ready = true }\n\nfunc isReady() bool {\n"
+    append(bank, FEE, lazy + "\tprepare()\n\treturn ready\n}")
+    tests = go_tests("fee", TestA="prepare()", TestB="if !isReady() {\n\t\tt.Fail()\n\t}")
+    write_files(bank, {FEE_TEST: tests})
+    commit(bank)
+    edit(bank, FEE, "\tprepare()\n", "")
     assert relay_test(bank)["verdict"] == "pass"
 
 
