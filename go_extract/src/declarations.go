@@ -7,24 +7,21 @@ import (
 	"strings"
 )
 
-// declarations adds the imports, the top-level items and the conformance assertions.
-func (x *extraction) declarations() {
-	for _, decl := range x.tree.Decls {
-		switch decl := decl.(type) {
-		case *ast.FuncDecl:
-			if decl.Recv != nil {
-				x.item(fact{Kind: "method", Receiver: receiverName(decl)}, decl.Name, decl)
-				continue
-			}
-			x.item(fact{Kind: "func"}, decl.Name, decl)
-			if decl.Name.Name == "init" {
-				x.unsafe("init_decl", "", decl.Pos())
-			}
-		case *ast.GenDecl:
-			for _, spec := range decl.Specs {
-				x.spec(decl, spec)
-			}
-		}
+func (x *extraction) topLevelFunction(decl *ast.FuncDecl) {
+	if decl.Recv != nil {
+		x.item(fact{Kind: "method", Receiver: receiverName(decl)}, decl.Name, decl)
+		return
+	}
+	x.item(fact{Kind: "func"}, decl.Name, decl)
+	if decl.Name.Name == "init" {
+		x.unsafe("init_decl", "", decl.Pos())
+	}
+}
+
+// topLevelGroup adds the imports, the items and the conformance assertions.
+func (x *extraction) topLevelGroup(group *ast.GenDecl) {
+	for _, spec := range group.Specs {
+		x.spec(group, spec)
 	}
 }
 

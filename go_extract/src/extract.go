@@ -57,7 +57,7 @@ func extract(in input, invariantMarkers []string) record {
 	x.facts = []fact{{Fact: "file_metrics", Lines: &lines}}
 	x.guard(func() {
 		x.directives = readDirectives(x.source)
-		x.declarations()
+		x.eachDeclaration(x.topLevelFunction, x.topLevelGroup)
 		x.seamErrors()
 		x.comments(invariantMarkers)
 		walk(x.tree, func(node ast.Node, ancestors []ast.Node) {

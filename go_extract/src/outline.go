@@ -36,16 +36,7 @@ type outliner struct {
 
 func outlineOf(in input) outline {
 	o := &outliner{source: parse(in), found: []declaration{}}
-	o.guard(func() {
-		for _, decl := range o.tree.Decls {
-			switch decl := decl.(type) {
-			case *ast.FuncDecl:
-				o.function(decl)
-			case *ast.GenDecl:
-				o.group(decl)
-			}
-		}
-	})
+	o.guard(func() { o.eachDeclaration(o.function, o.group) })
 	return outline{in.File, o.tree.Name.Name, o.imports, o.problems, o.found}
 }
 

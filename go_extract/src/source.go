@@ -137,6 +137,18 @@ func oneLine(text string) string {
 	return strings.Join(strings.Fields(text), " ")
 }
 
+// eachDeclaration visits the top-level declarations in order.
+func (s *source) eachDeclaration(function func(*ast.FuncDecl), group func(*ast.GenDecl)) {
+	for _, decl := range s.tree.Decls {
+		switch decl := decl.(type) {
+		case *ast.FuncDecl:
+			function(decl)
+		case *ast.GenDecl:
+			group(decl)
+		}
+	}
+}
+
 // walk visits each node with its ancestors, outermost first.
 func walk(root ast.Node, visit func(node ast.Node, ancestors []ast.Node)) {
 	var stack []ast.Node

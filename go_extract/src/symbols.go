@@ -35,16 +35,7 @@ type symbolReader struct {
 
 func symbolsOf(in input) symbolTable {
 	r := &symbolReader{source: parse(in), found: []symbol{}}
-	r.guard(func() {
-		for _, decl := range r.tree.Decls {
-			switch decl := decl.(type) {
-			case *ast.FuncDecl:
-				r.function(decl)
-			case *ast.GenDecl:
-				r.group(decl)
-			}
-		}
-	})
+	r.guard(func() { r.eachDeclaration(r.function, r.group) })
 	return symbolTable{strings.TrimSpace(r.tree.Doc.Text()), r.found}
 }
 

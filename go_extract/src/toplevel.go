@@ -32,14 +32,10 @@ type topLevel struct {
 
 func (s *source) topLevels() []topLevel {
 	var found []topLevel
-	for _, decl := range s.tree.Decls {
-		switch decl := decl.(type) {
-		case *ast.FuncDecl:
-			found = append(found, s.topFunction(decl))
-		case *ast.GenDecl:
-			found = append(found, s.topGroup(decl)...)
-		}
-	}
+	s.eachDeclaration(
+		func(decl *ast.FuncDecl) { found = append(found, s.topFunction(decl)) },
+		func(group *ast.GenDecl) { found = append(found, s.topGroup(group)...) },
+	)
 	return found
 }
 

@@ -1,12 +1,12 @@
 """Results as text, for a terminal and for a model, and the exit code that goes with them."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from relay.agents.causes import grouped
 from relay.base.model import Completion, Diagnostic, Entry, Hover, Result, Scope, Skip, Verdict
+from relay.discipline.output import plain
 from relay.go.paths import BUILD_FILES
 
 LONGEST_CLEAN_TEXT = 240
@@ -18,8 +18,6 @@ _LONGEST_DOC = 4000
 _RAISE_MAX = "; raise max to see them"
 _LONGEST_MESSAGE = 1000
 _EXIT_CODES = {"pass": 0, "fail": 1, "unknown": 2}
-# Source text must not steer a terminal.
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def exit_code(result: Result) -> int:
@@ -35,10 +33,6 @@ def render(result: Result) -> str:
         case Hover():
             return plain(_hover(result))
     return ""
-
-
-def plain(text: str) -> str:
-    return _CONTROL.sub("\ufffd", text)
 
 
 def summary(verdict: Verdict) -> str:

@@ -14,6 +14,7 @@ _BUDGETS = {
     "settle": 5.0,
     "confirm": 120.0,
     "stop": 15.0,
+    "floor": 110.0,  # with the stop's own checks; `relay setup` has hosts wait for 120
     "idle": 1800.0,
 }
 WORK_AHEAD, _PAUSE = "GO_AI_NATIVE_WORK_AHEAD", 0.2

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import click
 
-from relay.agents import frames, text
+from relay.agents import frames
 from relay.agents.doctor import examine
 from relay.agents.recording import recorded
 from relay.cli import caller
 from relay.cli.common import root_option, session_options, text_or_json_option
+from relay.discipline.output import plain
 
 
 @click.command()
@@ -33,7 +34,7 @@ def doctor(root: Path, as_text: bool) -> None:
         for check in examine(root, env):
             checks.append(check)
             if as_text:
-                detail = text.plain(check.detail).replace("\n", "\n" + " " * 17)
+                detail = plain(check.detail).replace("\n", "\n" + " " * 17)
                 user.say(f"{check.state:<5} {check.name:<10} {detail}")
     healthy = all(check.state != "fail" for check in checks)
     if not as_text:

@@ -10,6 +10,7 @@ from relay.agents import text
 from relay.base.schema import Json
 from relay.bench.names import sizes, trials
 from relay.discipline.advisor import Discipline
+from relay.discipline.output import plain
 from relay.go.reader import Reader
 from relay.go.tree import Tree
 from relay.names.catalog import Dependencies
@@ -32,6 +33,6 @@ def measure(root: Path, env: Mapping[str, str], count: int, seed: int) -> Iterat
             yield entry
             if entry["rank"] != 1 or entry.get("refused"):
                 miss = "{file}:{line}: {message}; meant {meant}; fix: {fix}".format(**entry)
-                click.echo(text.plain(f"{number} {miss}{entry.get('refused', '')}"), err=True)
+                click.echo(plain(f"{number} {miss}{entry.get('refused', '')}"), err=True)
         yield from sizes.callers(core, packages, text.render, seed)
         yield from sizes.lookups(core, packages, text.render, seed)

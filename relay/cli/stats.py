@@ -5,12 +5,13 @@ import time
 
 import click
 
-from relay.agents import frames, text
+from relay.agents import frames
 from relay.agents.switches import is_on
 from relay.agents.usage import log, summary
 from relay.base.errors import RelayError
 from relay.cli import caller
 from relay.cli.common import text_or_json_option
+from relay.discipline.output import plain
 
 
 @click.command()
@@ -50,4 +51,4 @@ def stats(days: int, as_text: bool) -> None:
         lines.append(f"later calls were not noted on days whose file was full: {', '.join(full)}")
     if not is_on(os.environ, log.SWITCH, True):
         lines.append(f"{log.SWITCH} is off, so no call is being noted")
-    caller.current().say(text.plain("\n".join([*lines, f"since {since}, from {folder}"])))
+    caller.current().say(plain("\n".join([*lines, f"since {since}, from {folder}"])))

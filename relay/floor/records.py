@@ -16,7 +16,7 @@ from pathlib import Path
 
 from relay.base.files import replace_file
 from relay.base.repository import checkout_of
-from relay.floor import state
+from relay.floor import access_log, state
 from relay.floor.revision import cache_for
 from relay.floor.toolbox import Toolbox
 from relay.go import paths
@@ -139,8 +139,8 @@ class Records:
             folder = self._paths.name(os.fsdecode(path.read_bytes()).removesuffix("\n"))
             log = path.with_suffix(".log")
             if folder in passed and folder in self._packages.tested and log.exists():
-                lines = os.fsdecode(log.read_bytes()).split("\n")
-                self._stored[folder] = self._read(folder, lines, has_skips=folder in skipping)
+                used = access_log.read(log, self._paths.absolute(folder))
+                self._stored[folder] = self._record(folder, used, has_skips=folder in skipping)
         kept = {
             f: asdict(record) for f, record in self._stored.items() if f in self._packages.tested
         }
@@ -148,34 +148,20 @@ class Records:
             self._file.parent.mkdir(parents=True, exist_ok=True)
             replace_file(self._file, json.dumps(kept).encode())
 
-    def _read(self, folder: str, lines: Iterable[str], *, has_skips: bool) -> FileUse:
-        here = self._paths.absolute(folder)
+    def _record(self, folder: str, used: access_log.Accesses, *, has_skips: bool) -> FileUse:
         top = Path(checkout_of(str(self._tools.root)) or self._tools.root)
-        used: dict[str, set[str]] = {"open": set(), "stat": set(), "getenv": set()}
-        # go logs the start of a program as the opening of its file, and then a look at the folder
-        # in which it is to run, if it is given one.
-        candidates, last_opened = set[Path](), ""
-        for verb, _, name in (line.partition(" ") for line in lines):
-            if verb == "chdir":
-                here = Path(name)
-            elif verb == "getenv":
-                used[verb].add(name)
-            elif verb in used:
-                if verb == "open":
-                    candidates.add(here / name)
-                elif last_opened and (here / name).is_dir():
-                    candidates.add(here / name / last_opened)
-                for path in {Path(os.path.normpath(here / name)), (here / name).resolve()}:
-                    used[verb].update([self._paths.name(path)] if path.is_relative_to(top) else [])
-            last_opened = name if verb == "open" else ""
-        programs = [path for path in candidates if os.access(path, os.X_OK) and not path.is_dir()]
+
+        def own(found: Iterable[Path]) -> list[str]:
+            both = {p for path in found for p in (Path(os.path.normpath(path)), path.resolve())}
+            return sorted({self._paths.name(path) for path in both if path.is_relative_to(top)})
+
         draft = FileUse(
             digest="",
-            opened=sorted(used["open"]),
-            looked_at=sorted(used["stat"]),
-            variables=sorted(used["getenv"]),
-            starts_programs=bool(programs) or self._may_start(folder, candidates, has_skips),
-            may_build=any(p.name in _BUILDERS or p.resolve().is_relative_to(top) for p in programs),
+            opened=own(used.opened),
+            looked_at=own(used.looked_at),
+            variables=sorted(used.variables),
+            starts_programs=bool(used.programs) or self._may_start(folder, used.opened, has_skips),
+            may_build=bool(own(used.programs)) or any(p.name in _BUILDERS for p in used.programs),
             has_skips=has_skips,
             data=self._data,
         )

@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from relay.base.closure import closure
 from relay.go.layout import Build, Layout
 from relay.go.paths import folder_of
 from relay.go.source import Header
@@ -123,7 +124,7 @@ class Graph:
                             self.foreign.add(path)
             return self._uses[folder] | self._test_uses[folder]
 
-        _closure(self.listed, visit)
+        closure(self.listed, visit)
         for user, used in self._uses.items():
             for folder in used:
                 self._users[folder].add(user)
@@ -146,7 +147,7 @@ class Graph:
         """These packages and all that they are built from."""
         start = set(folders)
         start.update(*(self._test_uses[folder] for folder in start if tests))
-        return _closure(start, self._uses.__getitem__)
+        return closure(start, self._uses.__getitem__)
 
     def far_below(self, folder: str) -> set[str]:
         """The packages that three or more imports in a row lead to, from this one or its tests."""
@@ -157,7 +158,7 @@ class Graph:
 
     def dependents(self, folders: Iterable[str]) -> set[str]:
         """These packages and all whose code is built from them."""
-        return _closure(folders, self._users.__getitem__)
+        return closure(folders, self._users.__getitem__)
 
     def reach(self, folders: Iterable[str]) -> set[str]:
         """These packages and all that a change of them can break, if only in a test."""
@@ -202,13 +203,3 @@ class Graph:
 
     def paths_of(self, folders: set[str]) -> tuple[str, ...]:
         return tuple(sorted(path for path, folder in self.places.items() if folder in folders))
-
-
-def _closure(start: Iterable[str], step: Callable[[str], set[str]]) -> set[str]:
-    found = set(start)
-    pending = list(found)
-    while pending:
-        new = step(pending.pop()) - found
-        found |= new
-        pending += new
-    return found

@@ -9,6 +9,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from cachetools import LRUCache
+
 from relay.base import repository
 from relay.base.errors import RelayError
 from relay.base.limits import LARGEST_INPUT
@@ -52,7 +54,7 @@ class Tree:
         self.vendored = 0
         # What the files that the last poll found changed said before, where that is known.
         self.former: Mapping[str, Source | None] = {}
-        self._texts: dict[str, str | None] = {}
+        self._texts = LRUCache[str, str | None](_TEXTS_KEPT)
         self._sources: dict[str, Source] = {}
         # What the next poll will report, and the files that the index lacks so far.
         self._changes: dict[str, Happened] = {}
@@ -93,14 +95,10 @@ class Tree:
         if overlays and file in overlays:
             return overlays[file]
         if file in self._texts:
-            text = self._texts.pop(file)
-        else:
-            text = self.paths.read(file)
-            if str(self.paths.absolute(file)) not in self._watcher.files:
-                return text  # nothing would say when it changes
-            if len(self._texts) >= _TEXTS_KEPT:
-                del self._texts[next(iter(self._texts))]
-        self._texts[file] = text
+            return self._texts[file]
+        text = self.paths.read(file)
+        if str(self.paths.absolute(file)) in self._watcher.files:  # or nothing would say it changed
+            self._texts[file] = text
         return text
 
     def source(self, file: str, overlays: Overlays | None = None) -> Source | None:

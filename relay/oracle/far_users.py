@@ -5,8 +5,9 @@ It covers what lies further only if it works out all the keys between in the sam
 are the packages for which it may use results from before the change.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 
+from relay.base.closure import closure
 from relay.go.graph import Part
 from relay.go.paths import folder_of
 from relay.go.source import Declaration, is_private
@@ -49,14 +50,13 @@ def far_users(state: BuildState, folder: str, changed: Iterable[Declaration]) ->
 
 def _with_dependents(state: BuildState, folder: str, names: set[str]) -> set[str]:
     """These names of a package, and those whose declarations lead to them."""
-    code, found, pending = state.graph.part(folder, Part.CODE), set(names), list(names)
-    while pending:
-        name = pending.pop()
+    code = state.graph.part(folder, Part.CODE)
+
+    def users(name: str) -> Iterator[str]:
         for file in state.mentioning(code, name):
-            new = _names(_mentioning(state.source(file).details.declarations, {name})) - found
-            found |= new
-            pending += new
-    return found
+            yield from _names(_mentioning(state.source(file).details.declarations, {name}))
+
+    return closure(names, users)
 
 
 def _mentioning(declarations: Iterable[Declaration], names: Collection[str]) -> list[Declaration]:

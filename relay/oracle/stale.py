@@ -9,6 +9,7 @@ What it misses further away, `salts.py` takes care of.
 
 from collections.abc import Iterator, Sequence
 
+from relay.base.closure import closure
 from relay.base.model import Change
 from relay.go.graph import Part
 from relay.go.paths import folder_of
@@ -81,12 +82,11 @@ def _files_with_constants_from(state: BuildState, folder: str, changed: set[str]
 
 
 def with_dependent_constants(state: BuildState, folder: str, names: set[str]) -> set[str]:
-    code, found, pending = state.graph.part(folder, Part.CODE), set(names), list(names)
-    while pending:
-        name = pending.pop()
+    code = state.graph.part(folder, Part.CODE)
+
+    def users(name: str) -> Iterator[str]:
         for file in state.mentioning(code, name):
             for d in state.source(file).details.declarations:
-                if d.kind == "const" and name in d.mentions:
-                    pending += set(d.names) - found
-                    found.update(d.names)
-    return found
+                yield from d.names if d.kind == "const" and name in d.mentions else ()
+
+    return closure(names, users)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from relay.agents import text
 from relay.base.model import Diagnostic, Verdict
+from relay.discipline.output import plain
 
 # Hosts cut a hook's words, or move them to a file, at about 10,000 characters.
 LONGEST_TEXT = 8000
@@ -52,7 +53,7 @@ def unanswered(what: str, reason: str, *, outage: bool) -> Paragraph:
 
 
 def _joined(reports: Sequence[Paragraph]) -> str:
-    body = text.plain("\n".join(f"relay: {report.text}".rstrip() for report in reports))
+    body = plain("\n".join(f"relay: {report.text}".rstrip() for report in reports))
     if len(body) > LONGEST_TEXT:
         return body[:LONGEST_TEXT] + "\n... (cut; `relay validate` shows all)"
     return body

@@ -1,23 +1,19 @@
 """`relay hook --floor`: the floor's verdict on what one agent has changed."""
 
-import contextlib
 import json
-import math
 import sys
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from relay.agents.resident.jobs import RequestContext
 from relay.agents.turn.questions import Violations
-from relay.base.budget import Budget
 from relay.base.errors import ProjectError, RelayError
 from relay.base.schema import Json
+from relay.base.settings import Settings
 from relay.floor import revision
 from relay.floor.results import STOPPED
 from relay.go import tool
-
-_LIMIT = "GO_AI_NATIVE_FLOOR_TIMEOUT"
-_SECONDS = 110.0  # with the stop's own checks; `relay setup` has hosts wait for 120
 
 
 def run(
@@ -46,20 +42,15 @@ def run(
 
 def _steps(root: Path, since: str, context: RequestContext, began: float) -> list[Json]:
     """In a process of its own, so that the time limit ends all of it."""
-    env, seconds = context.env, math.nan
-    with contextlib.suppress(ValueError):
-        seconds = float(env.get(_LIMIT) or _SECONDS)
-    if not 0 < seconds <= 86400:
-        raise ProjectError(f"{_LIMIT} is {env[_LIMIT]!r}; set it to a number of seconds")
+    env, budget = context.env, Settings.read(context.env).budget("floor", context.cancel)
+    budget = replace(budget, ends=began + budget.seconds)
     argv = [sys.executable, "-P", "-m", "relay", "floor", "--root", str(root), "--since", since]
-    budget = Budget(_LIMIT, seconds, began + seconds, context.cancel)
     try:
         done = tool.run([*argv, "--format=json", "--quiet", "--fail-fast"], root, env, budget)
         steps: list[Json] = json.loads(done.stdout)["steps"]
     except RelayError:
-        raise ProjectError(
-            f"the stop's checks took over {seconds:g} s; raise {_LIMIT}, and the host's limit"
-        ) from None
+        fix = f"raise {budget.setting}, and the host's limit"
+        raise ProjectError(f"the stop's checks took over {budget.seconds:g} s; {fix}") from None
     except ValueError:
         raise ProjectError(done.stderr.strip()[-400:]) from None
     return steps

@@ -15,6 +15,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
+from relay.base.closure import closure
 from relay.floor.nearest.code import DeclarationUses, Name
 
 # A step that only may be taken counts as so many calls.
@@ -78,9 +79,5 @@ class Users:
 
     def _spellings(self, receiver: Name) -> set[Name]:
         """A receiver may be an alias of the type that gets the method."""
-        found, pending = set[Name](), [receiver]
-        while pending:
-            if (name := pending.pop()) not in found:
-                found.add(name)
-                pending += self._aliases[name].uses if name in self._aliases else ()
-        return found
+        aliases = self._aliases
+        return closure([receiver], lambda name: aliases[name].uses if name in aliases else ())

@@ -7,6 +7,7 @@ file. Two tests that share no such variable, and do not both go outside, cannot 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
+from relay.base.closure import closure
 from relay.floor.nearest.code import Code, DeclarationUses, Name, is_stateless
 
 Edges = Mapping[DeclarationUses, Collection[DeclarationUses]]
@@ -40,7 +41,7 @@ class Order:
         the next run, and the user's tree."""
         own = {each for each in self._declarations if each.file.endswith("_test.go")}
         writers = [d for d in own if d.members & _WRITERS and d.imports & {"os", "io/ioutil"}]
-        reaching = _grow(set(), writers, self._users)
+        reaching = closure(writers, self._users.__getitem__)
         return any(
             not reaching.isdisjoint(test) and not self._calls(name, _TIDIERS, own)
             for name, test in self._tests.items()
@@ -49,7 +50,7 @@ class Order:
     def _calls(
         self, name: str, members: Collection[str], among: Collection[DeclarationUses]
     ) -> bool:
-        reached = _grow(set(), self._tests.get(name, ()), self._uses).intersection(among)
+        reached = closure(self._tests.get(name, ()), self._uses.__getitem__).intersection(among)
         return any(not each.members.isdisjoint(members) for each in reached)
 
     def _sharing(
@@ -61,7 +62,7 @@ class Order:
     ) -> set[str]:
         # What the tests found so far can reach, and what can reach any state among that.
         found, reached = set(names), set[DeclarationUses]()
-        sharing = _grow(set(), always, self._users)
+        sharing = closure(always, self._users.__getitem__)
         for name in order:
             if name in found or not sharing.isdisjoint(self._tests[name]):
                 found.add(name)
@@ -91,10 +92,6 @@ def _grow(
     known: set[DeclarationUses], start: Iterable[DeclarationUses], edges: Edges
 ) -> set[DeclarationUses]:
     """Add to `known` all that the edges lead to, and return what is new."""
-    new, pending = set(), list(start)
-    while pending:
-        if (each := pending.pop()) not in known:
-            known.add(each)
-            new.add(each)
-            pending += edges[each]
+    new = closure(set(start) - known, lambda each: set(edges[each]) - known)
+    known |= new
     return new
