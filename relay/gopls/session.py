@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -148,17 +148,18 @@ class Session:
         self._warm.clear()
         self.disk_changed({"vendor/modules.txt": Happened.CHANGED})
 
-    def hold(self, texts: Mapping[str, str]) -> None:
-        """Make these the open documents, sending only how they differ from the ones open now."""
-        for file, text in sorted(texts.items()):
-            if file not in self._documents:
-                self._open(file, text, "go")
-            elif text != self._documents[file][1]:
-                self._change(file, text)
-        for file in sorted(self._documents.keys() - texts.keys()):
-            del self._documents[file]
-            self._connection.notify("textDocument/didClose", self._document(file))
-            self._pass_is_due = True
+    def hold(self, texts: Mapping[str, str], first: Sequence[str] = ()) -> None:
+        """Make these the open documents, sending only how they differ from the ones open now.
+
+        gopls hears of the files in `first` before any other, in that order.
+        """
+        for file in [*first, *sorted(texts), *sorted(self._documents)]:
+            if file not in texts:
+                self._close(file)
+            elif file not in self._documents:
+                self._open(file, texts[file], "go")
+            elif texts[file] != self._documents[file][1]:
+                self._change(file, texts[file])
 
     def call_off_loading(self) -> None:
         """After a `didChange` of a file's header, gopls runs `go list` on its own account, beside
@@ -228,6 +229,11 @@ class Session:
         document = self._revise(file, text) | {"languageId": language, "text": printable(text)}
         self._connection.notify("textDocument/didOpen", {"textDocument": document})
         self._pass_is_due = True
+
+    def _close(self, file: str) -> None:
+        if self._documents.pop(file, None):
+            self._connection.notify("textDocument/didClose", self._document(file))
+            self._pass_is_due = True
 
     def _change(self, file: str, text: str) -> None:
         old = self._documents[file][1]

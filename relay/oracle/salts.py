@@ -4,9 +4,14 @@ The key under which gopls keeps a package's results can lack a package that is t
 away. So once such a package has changed, a text that gopls already knows is shown to it with a
 comment at its end, which gives it a new key. A new text needs none. One file of each package that
 the change may not have reached (`far_users.py`) is kept open for that purpose.
+
+gopls also checks an open file on its own account, as soon as it hears of it. What it then stores
+under the new key is right only if it has already heard of the change below. So it is told of
+overlays from the bottom up. Changes on disk come all at once, so each retires the old comments.
 """
 
 import hashlib
+from collections import Counter
 from collections.abc import Collection
 
 from relay.base.model import Overlays
@@ -26,6 +31,7 @@ class Salts:
         self._tree = tree
         # The files whose declarations have changed at some time, on disk or in an overlay.
         self._reshaped: set[str] = set()
+        self._times_saved = Counter[str]()  # with another shape
         self._just_saved: set[str] = set()
         # (file, digest of a text) -> what its distant packages were when gopls first saw it
         self._first: dict[tuple[str, bytes], str] = {}
@@ -41,6 +47,7 @@ class Salts:
             was = self._tree.former.get(file)
             if was is None or was.shape != self._shape(file, {}):
                 self._reshaped.add(file)
+                self._times_saved[file] += 1
                 self._followed = {change for change in self._followed if change[0] == file}
                 self._unfollowed.append((file, was or NOTHING, self._tree.source(file) or NOTHING))
 
@@ -79,18 +86,28 @@ class Salts:
         self._just_saved.clear()
         return found
 
-    def may_be_outdated(self, file: str, overlays: Overlays) -> bool:
-        """Whether gopls's word on a file that is not open may be from before a distant change."""
-        return file.endswith(".go") and bool(self._distant(file, overlays))
+    def to_show_first(self, overlays: Overlays) -> list[str]:
+        """The changed files far below these, each after all that it is built from."""
+        tree = self._tree
+
+        def height(file: str) -> int:
+            graphs = map(tree.index(overlays).graph, tree.layout.affected_by([file]))
+            return max((len(g.needs([folder_of(file)], tests=False)) for g in graphs), default=0)
+
+        below = {each for file in overlays for each in self._far_below(file, overlays)}
+        return sorted(sorted(below), key=height)
 
     def _distant(self, file: str, overlays: Overlays) -> str:
         """A digest of what has changed far below a file; empty if nothing has."""
-        if not (self._reshaped and (build := self._tree.layout.build_of(file))):
-            return ""
-        folders = self._tree.index(overlays).graph(build).far_below(folder_of(file))
-        code = (f for f in self._reshaped if folder_of(f) in folders and f[-8:] != "_test.go")
-        shapes = [(each, self._shape(each, overlays)) for each in sorted(code)]
+        below = self._far_below(file, overlays)
+        shapes = [(each, self._shape(each, overlays), self._times_saved[each]) for each in below]
         return hashlib.sha256(ascii(shapes).encode()).hexdigest()[:16] if shapes else ""
+
+    def _far_below(self, file: str, overlays: Overlays) -> list[str]:
+        if not (self._reshaped and (build := self._tree.layout.build_of(file))):
+            return []
+        folders = self._tree.index(overlays).graph(build).far_below(folder_of(file))
+        return sorted(f for f in self._reshaped if folder_of(f) in folders and f[-8:] != "_test.go")
 
     def _shape(self, file: str, overlays: Overlays) -> str:
         return (self._tree.source(file, overlays) or NOTHING).shape

@@ -24,7 +24,6 @@ from relay.oracle.probe import with_fixes
 from relay.oracle.silent import silent_errors
 from relay.oracle.survey import Survey, Surveyor
 
-_MOST_ASKED_AGAIN = 12
 _GOPLS_ALONE = "it was turned off, so this is gopls's word on `./...`, with no warning of vet's"
 
 
@@ -40,12 +39,7 @@ def standing(context: Context, folder: str, query: Query, cancel: Cancel) -> Ver
 
     def work(surveyor: Surveyor, budget: Budget) -> Survey:
         misread = [file for file, header in headers.items() if header.has_line_directive]
-        survey = surveyor.whole(surveyor.look(overlays, misread, builds, budget))
-        broken = sorted({d.file for d in survey.diagnostics if d.is_error})
-        if doubted := [f for f in broken if surveyor.salts.may_be_outdated(f, overlays)]:
-            opened = [*misread, *doubted[:_MOST_ASKED_AGAIN]]
-            return surveyor.whole(surveyor.look(overlays, opened, builds, budget))
-        return survey
+        return surveyor.whole(surveyor.look(overlays, misread, builds, budget))
 
     unproven = set(listed)
     if not any(is_module_file(f) and text != tree.text(f) for f, text in overlays.items()):

@@ -140,7 +140,7 @@ class Surveyor:
                 texts[file] = source.without_line_directives(text) + salts.get(file, "")
             elif deleted := self.tree.source(file):
                 texts[file] = _DELETED.format(deleted.header.package or "_")
-        self.session.hold(texts)
+        self.session.hold(texts, self.salts.to_show_first(self._shown))
         if (shown := self.tree.index(self._shown)) != self.proof.index:
             self.session.call_off_loading()
         self.proof.follow(shown, self._shown)
@@ -150,11 +150,7 @@ class Surveyor:
         """Whether a survey of the builds has a file's errors right, even if it was not open."""
         header = self.tree.index(overlays).header(file)
         is_usual = bool(header and header.active and not header.has_line_directive)
-        return (
-            is_usual
-            and self.tree.is_listed(file)
-            and not self.salts.may_be_outdated(file, overlays)
-        )
+        return is_usual and self.tree.is_listed(file)
 
     def local(self, look: Look) -> Survey:
         """A survey that covers at least the files, each of which is among the overlays."""
