@@ -241,7 +241,10 @@ class Surveyor:
             raise UnknownReachError("a syntax error hid the other errors of a package")
         if any(name.endswith(NATIVE_FILES) for f in files for name in self.tree.siblings(f, {})):
             raise UnknownReachError("a package has inputs that are not Go")
+        colliding = {folder_of(d.file) for d in base.diagnostics if d.code == "DuplicateDecl"}
         for graph in graphs:
+            if colliding and colliding & graph.reach(folders):
+                raise UnknownReachError("two names collide, of which neither mentions the other")
             hidden = graph.unlisted.difference(*(each.listed for each in graphs))
             if hidden and hidden & graph.reach(folders):
                 raise UnknownReachError("it reaches a package that gopls does not report on")

@@ -149,3 +149,35 @@ def test_a_saved_type_reaches_four_imports_away_past_a_file_asked_about(farm, fi
     assert agent.validate("a/x.go")["verdict"] == "pass"
     assert agent.validate("e/x.go", "var V", f"var _ {first} = V\nvar V")["verdict"] == "fail"
     assert agent.validate("e/x.go", "var V", f"var _ {second} = V\nvar V")["verdict"] == "pass"
+
+
+@pytest.mark.parametrize(
+    ("edited", "sound", "colliding", "others"),
+    [
+        (
+            "barn/b.go",
+            "package barn\n",
+            "package barn\n\nconst Oats = 1\n",
+            {
+                "gate/a.go": 'package gate\n\nimport . "m/barn"\n\nvar N = Hay()\n',
+                "gate/b.go": "package gate\n\nvar Oats int\n",
+            },
+        ),
+        (
+            "gate/a.go",
+            "package gate\n",
+            GATE,
+            {"gate/a_test.go": "package gate\n\nvar barn int\n"},
+        ),
+    ],
+    ids=["dot import", "import"],
+)
+def test_a_collision_of_names_goes_with_either(
+    agent_at, tmp_path, edited, sound, colliding, others
+):
+    files = {"go.mod": "module m\n\ngo 1.24\n", "barn/a.go": BARN, edited: colliding}
+    write_files(root := tmp_path.resolve() / "farm", files | others)
+    agent = agent_at(root)
+    assert agent.validate(".")["verdict"] == "fail"
+    agent.write(edited, sound)
+    assert agent.validate(".")["verdict"] == "pass"
