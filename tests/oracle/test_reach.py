@@ -172,9 +172,7 @@ def test_a_saved_type_reaches_four_imports_away_past_a_file_asked_about(farm, fi
     ],
     ids=["dot import", "import"],
 )
-def test_a_collision_of_names_goes_with_either(
-    agent_at, tmp_path, edited, sound, colliding, others
-):
+def test_a_collision_goes_with_either_name(agent_at, tmp_path, edited, sound, colliding, others):
     files = {"go.mod": "module m\n\ngo 1.24\n", "barn/a.go": BARN, edited: colliding}
     write_files(root := tmp_path.resolve() / "farm", files | others)
     agent = agent_at(root)

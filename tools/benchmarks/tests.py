@@ -20,7 +20,7 @@ import click
 
 from relay.bench import commits
 from relay.bench.scratch import Scratch
-from relay.go.paths import folder_of
+from relay.go.paths import folder_of, is_module_file
 from tools.benchmarks import floor_faults, waits
 from tools.benchmarks.clients import RELAY, environment
 from tools.benchmarks.report import Row, faster, p50, spread, stopwatch
@@ -126,11 +126,14 @@ class _Contest:
     def _commits(self, history: Sequence[commits.Commit]) -> Iterator[Row]:
         ours, theirs = [], []
         for commit in history:
+            changed = self._time("git", "diff", "--name-only", f"{commit.name}^", commit.name)[1]
+            if any(map(is_module_file, changed.stdout.splitlines())):
+                continue  # the first contestant would compile the new modules for both
             commit.check_out_parent()
-            commit.write_other_files()
             before = {file: commit.text(file, ()) for file in commit.old}
             texts = {file: commit.text(file, commit.hunks) for file in commit.old}
             self._warm()
+            commit.write_other_files()
             took, done = self._go_test(texts, "./...")
             if done.returncode == 0:
                 self._scratch.write(before)
