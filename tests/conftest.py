@@ -30,7 +30,7 @@ def pytest_addoption(parser):
         help="what stands behind a scenario: its transcript, the real server, or the recorder",
     )
     parser.addoption("--transcripts", type=Path, default=TRANSCRIPTS, help="transcript folder")
-    parser.addoption("--others", action="store_true", help="record the tests that are no scenarios")
+    parser.addoption("--others", action="store_true", help="run the tests that are no scenarios")
     parser.addoption("--makers", type=Path, help="a file in which to list each transcript's test")
 
 

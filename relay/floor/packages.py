@@ -1,6 +1,7 @@
 """The working tree's packages, by the graph that `validate` uses, over all the project's builds."""
 
 import os
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
 
@@ -18,11 +19,15 @@ _READERS = ("os.", "ioutil.", "filepath.", "template.")
 # In a file that starts programs.
 _SIGNS_OF_GO = ('"go"', "GOROOT", '"go run', '"go build', '"go install')
 _SIGNS_OF_A_SCRIPT = ('"make"', '"sh"', '"bash"', '/sh"', '/bash"', '.sh"', '("./', '("../')
+_GO_FILE, _GO_FILE_ELSEWHERE = re.compile(r'\.go"'), re.compile(r'"\.\./[^"\n]*\.go"')
 _READING_PACKAGES = frozenset(
     {"os", "io/fs", "io/ioutil", "path/filepath", "text/template", "html/template", "go/parser"}
 )
-_READS = frozenset({"Open", "OpenFile", "ReadFile", "ParseFiles", "ParseFile", "Stat", "Lstat"})
-_LISTS = frozenset({"DirFS", "Glob", "ParseDir", "ParseGlob", "ReadDir", "Walk", "WalkDir"})
+# After a Chdir, the names in go's log no longer lead from the package's folder.
+_READS = frozenset(
+    {"Open", "OpenFile", "ReadFile", "ParseFiles", "ParseFile", "Stat", "Lstat", "Chdir"}
+    | {"DirFS", "Glob", "ParseDir", "ParseGlob", "ReadDir", "Walk", "WalkDir"}
+)
 _STARTS = frozenset(
     {Name("os/exec", "Command"), Name("os/exec", "CommandContext"), Name("os", "StartProcess")}
 )
@@ -72,7 +77,11 @@ class Packages:
         for file, header in ((f, h) for f, h in self.headers.items() if "os/exec" in h.imports):
             is_test, folder = file.endswith("_test.go"), paths.folder_of(file)
             is_for_tests = is_test or "testing" in header.imports
-            if self._has_any(file, _SIGNS_OF_GO + (_SIGNS_OF_A_SCRIPT if is_for_tests else ())):
+            signs = _SIGNS_OF_GO + (_SIGNS_OF_A_SCRIPT if is_for_tests else ())
+            # A TestMain may have another module build the program.
+            is_early = is_test and folder in self.with_early_tests
+            text = self._text(file)
+            if is_early or any(sign in text for sign in signs):
                 found |= {folder} if is_test else self.reach([folder])
         if idle := (found & idle) - self.with_early_tests:
             code = Code(self.tree.reader, self.tree.layout, found)
@@ -81,16 +90,20 @@ class Packages:
 
     def reading_sources(self, folders: Collection[str]) -> set[str]:
         """Those of these packages whose tests seem to read Go files."""
-        return {
-            paths.folder_of(file)
-            for file, header in self._index.headers(folders).items()
-            if file.endswith("_test.go") and header.imports & _READING_PACKAGES
-            if "go/parser" in header.imports or self._has_any(file, ('.go"',))
-        }
+        found = set()
+        for file, header in self._index.headers(folders).items():
+            named = _GO_FILE if header.imports & _READING_PACKAGES else _GO_FILE_ELSEWHERE
+            if file.endswith("_test.go") and (
+                "go/parser" in header.imports or named.search(self._text(file))
+            ):
+                found.add(paths.folder_of(file))
+        return found
 
-    def _has_any(self, file: str, signs: Iterable[str]) -> bool:
-        text = Places(self.tree.paths.root, self.tree.reader).text(file)
-        return any(sign in text for sign in signs)
+    def can_start_programs(self, folder: str) -> bool:
+        return any("os/exec" in each.imports for each in self._index.headers([folder]).values())
+
+    def _text(self, file: str) -> str:
+        return Places(self.tree.paths.root, self.tree.reader).text(file)
 
     def started_by(self, declarations: Collection[DeclarationUses]) -> set[str]:
         """The packages whose test programs run one of these before any test."""
@@ -99,33 +112,21 @@ class Packages:
 
     @cached_property
     def reading_early(self) -> set[str]:
-        """The packages whose tests may read a file before go's log of what they open begins."""
-        return self.with_early_tests | self._calling_early(_READS | _LISTS)
+        """The packages whose tests may read a file, or start a program, before go's log begins."""
 
-    @cached_property
-    def listing_early(self) -> set[str]:
-        """Those of them that may find files without naming them, or start a program."""
-        return self._calling_early(_LISTS)
-
-    def _calling_early(self, members: frozenset[str]) -> set[str]:
-        def calls(each: DeclarationUses) -> object:
-            is_reading = each.members & members and each.imports & _READING_PACKAGES
+        def reads(each: DeclarationUses) -> object:
+            is_reading = each.members & _READS and each.imports & _READING_PACKAGES
             return is_reading or each.uses & _STARTS
 
-        return self._run_early(self._code, calls)
+        needed = (graph.needs(self.tested & graph.listed) for graph in self._usual)
+        code = Code(self.tree.reader, self.tree.layout, set[str]().union(*needed))
+        return self.with_early_tests | self._run_early(code, reads)
 
     def _run_early(self, code: Code, is_wanted: Callable[[DeclarationUses], object]) -> set[str]:
         """The packages whose test programs get to such a declaration before any test."""
         declarations = code.declarations
         wanted = dict.fromkeys(filter(is_wanted, declarations), 0)
         return self.started_by(Users(declarations).distances(wanted)) & self.tested
-
-    @cached_property
-    def _code(self) -> Code:
-        folders = set[str]().union(
-            *(graph.needs(self.tested & graph.listed) for graph in self._usual)
-        )
-        return Code(self.tree.reader, self.tree.layout, folders)
 
     def imported_for_tests(self, folder: str, less: Mapping[str, frozenset[str]]) -> set[str]:
         """What the project's files in a test program import, `less` some paths of some files."""

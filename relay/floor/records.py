@@ -25,8 +25,6 @@ from relay.go import paths
 _LOGGING = """pwd -P > "$0.$$.folder"
 exec "$@" "-test.testlogfile=$0.$$.log"
 """
-# Programs through which a test may get at the project's code without importing it.
-_BUILDERS = frozenset({"go", "sh", "bash", "zsh", "make", "just", "task", "mage"})
 _TEST_DATA = ("testdata", "fixtures")
 
 
@@ -41,11 +39,17 @@ class FileUse:
     looked_at: list[str]
     variables: list[str]
     starts_programs: bool
-    may_build: bool  # whether one of them is a builder, or lies in the repository
-    # What had a test skipped may have been read before the log began, and differ next time.
+    # Whether one of them may get at the project's code. Any but git and the test program may.
+    may_read_code: bool
+    # A test that was skipped may run next time, for a reason that the log does not show.
     has_skips: bool
     # A digest of all files that are no sources, as the run found them.
     data: str
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether the log shows all that the tests use once they have begun."""
+        return not (self.starts_programs or self.has_skips)
 
 
 class Records:
@@ -78,49 +82,53 @@ class Records:
 
     @cached_property
     def running_go(self) -> set[str]:
-        """The packages whose tests may depend on any code of the project."""
-        idle = {f for f, r in self._valid.items() if not (r.starts_programs or r.has_skips)}
-        seen = {folder for folder, record in self._stored.items() if record.may_build}
-        return self._packages.running_go(idle) | (seen & self._packages.tested)
+        """The packages whose tests may build any code of the project, and run it."""
+        return self._packages.running_go(self._complete) | self._starting_tools
+
+    def unsure_of_sources(self) -> set[str]:
+        """The packages whose tests may read any Go file, be it another package's test."""
+        unknown = self._packages.tested - self._valid.keys()
+        return self._packages.reading_sources(unknown) | self._starting_tools
 
     def passed_with_present_data(self) -> set[str]:
-        passed = {folder for folder, record in self._valid.items() if record.data == self._data}
+        passed = {f for f, r in self._valid.items() if r.data == self._data and not r.has_skips}
         return passed - self.running_go
+
+    @property
+    def _complete(self) -> set[str]:
+        return {folder for folder, record in self._valid.items() if record.is_complete}
+
+    @property
+    def _starting_tools(self) -> set[str]:
+        packages = self._packages
+        seen = {folder for folder, record in self._stored.items() if record.may_read_code}
+        unknown = filter(packages.can_start_programs, packages.tested - self._stored.keys())
+        return (seen & packages.tested).union(unknown)
 
     @cached_property
     def _data(self) -> str:
         return state.files_digest(self._tools, _is_data)
 
     def unsure(self, files: Collection[str]) -> set[str]:
-        """The packages whose tests may read these files unseen: those with no record, those that
-        start programs, and those that may read one before go's log begins."""
+        """The packages whose tests may read these files unseen: those with no complete record, and
+        those that may read one before go's log begins."""
         packages = self._packages
-        found = {
-            f for f in packages.tested if f not in self._valid or self._valid[f].starts_programs
-        }
-        if found == packages.tested:
-            return found
-        found |= packages.listing_early
-        # Code that runs before the tests, in TestMain or an initialiser, likely names its file.
+        if not self._complete:
+            return packages.tested
+        found = (packages.tested - self._complete) | packages.reading_early
+        # Another module may read a file for an initialiser, which then likely names it.
         names = {f'{paths.base_name(file)}"' for file in files}
-        folders = {paths.base_name(paths.folder_of(file)) for file in files} - {"."}
         for file in (file for file in packages.headers if file.endswith(".go")):
             folder, text = paths.folder_of(file), self._tools.places().text(file)
             if any(name in text for name in names):
                 found |= {folder} if file.endswith("_test.go") else packages.reach([folder])
-            elif any(f'{name}"' in text or f"{name}/" in text for name in folders):
-                found |= packages.reach([folder]) & packages.reading_early
         return found & packages.tested
-
-    def unsure_of_sources(self) -> set[str]:
-        """The packages with no record whose tests may read any Go file."""
-        return self._packages.reading_sources(self._packages.tested - self._valid.keys())
 
     def trusts_cache(self, folder: str) -> bool:
         if folder not in self._packages.tested:
             return True
         record, module = self._valid.get(folder), self._tools.layout.module_at(folder)
-        if record is None or record.starts_programs or folder in self._packages.reading_early:
+        if record is None or not record.is_complete or folder in self._packages.reading_early:
             return False
         top = self._paths.absolute(module or ".")
         files = map(self._paths.absolute, [*record.opened, *record.looked_at])
@@ -160,27 +168,25 @@ class Records:
             opened=own(used.opened),
             looked_at=own(used.looked_at),
             variables=sorted(used.variables),
-            starts_programs=bool(used.programs) or self._may_start(folder, used.opened, has_skips),
-            may_build=bool(own(used.programs)) or any(p.name in _BUILDERS for p in used.programs),
+            starts_programs=bool(used.programs) or self._may_start(folder, used.opened),
+            may_read_code=any(program.name != "git" for program in used.programs),
             has_skips=has_skips,
             data=self._data,
         )
         return replace(draft, digest=self._digest(folder, draft))
 
-    def _may_start(self, folder: str, opened: Collection[Path], has_skips: bool) -> bool:
+    def _may_start(self, folder: str, opened: Collection[Path]) -> bool:
         """A program's file may be gone by now, as the test program's own is. os/exec opens the null
         device for each stream that a program is not given."""
         if any(path == Path(os.devnull) or path.suffix == ".test" for path in opened):
             return True
-        is_log_partial = has_skips or folder in self._packages.with_early_tests
-        headers = (h for f, h in self._packages.headers.items() if paths.folder_of(f) == folder)
-        can_start = any("os/exec" in header.imports for header in headers)
-        return can_start and (is_log_partial or not all(map(Path.exists, opened)))
+        return self._packages.can_start_programs(folder) and not all(map(Path.exists, opened))
 
     def _digest(self, folder: str, record: FileUse) -> str:
-        """Which files a test opens may depend on those that it has read."""
-        env = self._tools.env
-        files = [_status(self._paths.absolute(file)) for file in record.opened]
+        """Which files a test opens may depend on those that it has read. Its own testdata counts
+        in any case, since the log lacks what C code opens."""
+        env, own = self._tools.env, self._paths.absolute(folder).glob("testdata/**/*")
+        files = list(map(_status, [*map(self._paths.absolute, record.opened), *sorted(own)]))
         present = [self._paths.absolute(file).exists() for file in record.looked_at]
         settings = [env.get(name) for name in ("GOFLAGS", *record.variables)]
         parts = [self._packages.digests[folder], self._race, files, present, settings]

@@ -143,11 +143,6 @@ class Revision:
                     break
         return found
 
-    def overlay(self) -> dict[Path, Path | None]:
-        """With these replacements, go builds the revision's code in the working tree."""
-        earlier = {self._root / file: self.root / file for file in filter(_is_code, self.changed)}
-        return {path: was if was.is_file() else None for path, was in earlier.items()}
-
     def carry(self, files: Iterable[str]) -> None:
         """Give every copy those of these files that git does not keep: the build needs them."""
         needed = sorted(self.ignored.intersection(files)) if self._is_whole else []

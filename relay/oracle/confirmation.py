@@ -319,6 +319,8 @@ class _Attempt:
                     unconfirmed[result.fault].append(name)
                 elif result.blocked_by and group.is_usual:
                     unconfirmed[f"{result.blocked_by} does not build"].append(name)
+                elif result.has_errors and group.is_usual and not (found or group.is_whole):
+                    unconfirmed["an older error there stops the build, or vet"].append(name)
                 elif is_home and result.is_final and not result.has_errors:
                     accepted.add(unit)
         skipped = [

@@ -183,3 +183,10 @@ def test_an_event_as_powershell_pipes_it(toolless_user, encoding):
     event = toolless_user.edit(CART, *RENAME)
     text = json.dumps(event, ensure_ascii=False) + "\r\n"
     assert toolless_user.json("hook", stdin=text.encode(encoding)) == toolless_user.hook(event)
+
+
+def test_an_event_with_no_folder_keeps_the_one_in_which_it_was_read(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    event = events.read(b'{"hook_event_name": "SessionStart"}')
+    monkeypatch.chdir("..")
+    assert tmp_path.samefile(event.folder)

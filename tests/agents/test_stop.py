@@ -81,6 +81,13 @@ def test_what_was_broken_before_never_blocks_and_what_it_hides_is_said(turn):
     assert "decision" not in reply and "app: lib does not build" in reply["systemMessage"]
 
 
+def test_an_old_error_in_the_edited_package_keeps_vet_from_it_and_that_is_said(turn):
+    session = turn({"app/old.go": 'package app\n\nvar Old int = ""\n'})
+    session.change(("app/new.go", "", "package app\n\nfunc New(n int) { n = n }\n"))
+    reply = session.send("Stop")
+    assert "decision" not in reply and "app: an older error there" in reply["systemMessage"]
+
+
 @on_linux
 @pytest.mark.parametrize("is_new", [True, False])
 def test_an_import_that_another_platform_cannot_build(turn, is_new):
@@ -118,7 +125,7 @@ def test_an_error_of_the_linker_is_new_only_if_the_program_linked_before(turn):
 
     session.send("UserPromptSubmit")
     session.change(("cmd/a.go", "", "package main\n"))
-    assert session.send("Stop") == {}
+    assert session.send("Stop").keys() == {"systemMessage"}
 
 
 def test_the_user_is_told_of_an_error_that_go_cannot_date(turn):
@@ -130,7 +137,7 @@ def test_the_user_is_told_of_an_error_that_go_cannot_date(turn):
 def test_a_moved_package_keeps_its_old_problems(turn):
     session = turn({"old/x.go": "package x\n\n//go:noinline\nvar _ int\n"})
     (session.root / "old").rename(session.root / "new")
-    assert session.change() == "" and session.send("Stop") == {}
+    assert session.change() == "" and session.send("Stop").keys() == {"systemMessage"}
 
 
 def test_an_embedded_file_that_goes_before_gopls_has_loaded(relay_env, tmp_path):

@@ -74,7 +74,8 @@ class Event:
         self.may_miss_tools = is_filtered and not fields.get("sends_every_tool")
         tops = fields.get("workspace_roots")
         folder = fields.get("cwd") or (tops[0] if isinstance(tops, list) and tops else "")
-        self.folder = os.path.join(cwd, folder) if isinstance(folder, str) else cwd
+        # In full, since the resident relay that takes the event has another working folder.
+        self.folder = os.path.abspath(os.path.join(cwd, folder) if isinstance(folder, str) else cwd)
         # In Copilot CLI a subagent has a session of its own, and names its parent's.
         sessions = ("parent_agent_id", "conversation_id", "session_id", "sessionId")
         self.session = _text(fields, *sessions) or self.folder

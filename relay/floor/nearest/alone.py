@@ -82,7 +82,6 @@ class _Session:
             self._history,
             known,
             self._on_failure,
-            revision=request.revision,
             regex=request.regex,
             fail_fast=reporter.fail_fast,
         )

@@ -21,11 +21,9 @@ class Order:
         self._tests, self._declarations = code.tests(folder), code.by_folder[folder]
         self._uses, self._users = _edges(self._declarations)
 
-    def leaned_on(self, names: Collection[str], *, only_variables: bool = False) -> set[str]:
+    def leaned_on(self, names: Collection[str]) -> set[str]:
         """These tests, and all earlier ones that may leave them some state, directly or not."""
         outside = {d for d in self._declarations if not all(map(is_stateless, d.imports))}
-        if only_variables:
-            outside.clear()
         # Any test may read what another package's variable is set to, such as time.Local.
         setters = (d for d in self._declarations if any(n.package != d.folder for n in d.assigns))
         # A parallel test goes on only once all the others have begun.

@@ -6,24 +6,18 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 
-from relay.base.children import scratch
 from relay.base.errors import ProjectError
 from relay.floor import gate
 from relay.floor.go_test import GoTest, Run, given_flag, pattern_for
 from relay.floor.nearest import batches
 from relay.floor.nearest.choice import FAR, Choice, Chosen
 from relay.floor.nearest.history import History
-from relay.floor.revision import Revision
 from relay.floor.testlog import EventReader, Log, Outcome
 from relay.floor.toolbox import GoModule
-from relay.go.paths import folder_of
-from relay.go.tool import overlay_flag
 
 # The system's limit on a command line, or on one of its words.
 _LONGEST_PATTERN = 30_000 if sys.platform == "win32" else 120_000
 _QUICK_SECONDS = 0.1
-# To spare slow tests that take so long together is worth a link and a run of the revision's code.
-_WORTH_SPARING_SECONDS = 5.0
 # Takes a run of one package that has a failure.
 OnFailure = Callable[[Run], None]
 
@@ -41,12 +35,10 @@ class Runner:
         known: gate.Known,
         on_failure: OnFailure,
         *,
-        revision: Revision | None = None,
         regex: str = "",
         fail_fast: bool = True,
     ) -> None:
         self._go, self._history, self._known, self._on_failure = go, history, known, on_failure
-        self._revision = revision
         self.regex = regex or given_flag(go.tools, "run")
         self._fail_fast = fail_fast and not known
         self.chosen: dict[str, Chosen] = {}
@@ -196,7 +188,7 @@ class Runner:
         if suspects and not is_check and not (needed := self._needed(folder, suspects)) <= names:
             for name in suspects:  # which may have passed in an earlier batch
                 ended.pop(name, None)
-            self._run(run.module, self._less_the_slow(run.module, needed, suspects), is_check=True)
+            self._run(run.module, needed, is_check=True)
             if cleared := {name for name in suspects if ended.get(name) in ("pass", "skip")}:
                 self.leaning += sorted(cleared)
                 self._in_order.add(folder)
@@ -219,25 +211,6 @@ class Runner:
         if "" in failed or not set(failed) <= set(chosen.every):
             return set(chosen.every)
         return chosen.order.leaned_on(failed)
-
-    def _less_the_slow(self, package: GoModule, needed: set[str], failed: set[str]) -> set[str]:
-        """A test that passes without the slow ones on the revision's code, and fails without them
-        now, fails by the change's doing. That holds only while the tests are the same."""
-        folder, revision = package.packages[0].folder, self._revision
-        chosen, seconds = self.chosen[folder], self._history.of(folder).seconds
-        if revision is None or not failed <= set(chosen.every):
-            return needed
-        others = needed - chosen.order.leaned_on(failed, only_variables=True)
-        slow = {name for name in others if seconds.get(name, 0.0) >= _QUICK_SECONDS}
-        is_edited = any(f.endswith("_test.go") and folder_of(f) == folder for f in revision.changed)
-        if is_edited or sum(seconds[name] for name in slow) < _WORTH_SPARING_SECONDS:
-            return needed
-        rest = needed - slow
-        with scratch() as temporary:
-            flags = self._selecting(rest, set(chosen.every) - rest)[0]
-            flags.append(overlay_flag(temporary, revision.overlay()))
-            log = self._go.run(package, flags).log
-        return rest if failed <= {t.test for t in log.tests if t.action == "pass"} else needed
 
     def _failing(self, run: Run) -> set[str]:
         found = gate.failures(run.log, self._known, run.module)

@@ -15,7 +15,6 @@ import psutil
 import pytest
 
 from relay.floor.gate import BASELINE_FILE
-from relay.floor.nearest.history import History
 from tests.live.floor.projects import BUG, FEE, FEE_TEST, HARMLESS, TELLER, append, commit, edit
 from tests.support.scenarios import RELAY, run_relay, write_files
 
@@ -212,7 +211,8 @@ def test_data_reaches_the_tests_that_read_it(relay_test, ran, bank):
 def test_data_reaches_a_test_that_starts_a_program_until_it_has_passed_with_it(
     relay_test, ran, bank
 ):
-    compare = 'if exec.Command("cmp", "../got", "../want").Run() != nil {\n\t\tt.Fail()\n\t}'
+    diff = 'exec.Command("git", "diff", "--no-index", "../got", "../want")'
+    compare = f"if {diff}.Run() != nil {{\n\t\tt.Fail()\n\t}}"
     tests = {
         "a/a_test.go": go_tests("a", "os/exec", TestStarts=compare),
         "b/b_test.go": go_tests("b", "os/exec", TestOnlyLooks='exec.LookPath("go")'),
@@ -227,6 +227,18 @@ def test_data_reaches_a_test_that_starts_a_program_until_it_has_passed_with_it(
     assert (relay_test(bank)["verdict"], ran()) == ("pass", ["TestOf"])
     write_files(bank, {"want": "1"})
     assert problems(relay_test(bank)) == ["TestStarts failed"]
+
+
+def test_data_reaches_a_test_that_was_skipped(relay_test, floor_env, bank):
+    gate = "if isOff {\n\t\tt.Skip()\n\t}\n\t"
+    test = wants_one('os.ReadFile("../" + "data"[:4])', "os", before=gate)
+    test += '\nvar isOff = os.Getenv("DB") == ""\n'
+    write_files(bank, {"e2e/e_test.go": test, "data": "1"})
+    commit(bank)
+    write_files(bank, {"data": "2"})
+    assert relay_test(bank)["skipped"] == 1
+    floor_env["DB"] = "on"
+    assert problems(relay_test(bank)) == ["TestE failed"]
 
 
 def test_a_listing_is_reached_by_what_can_show_in_it(relay_test, ran, bank):
@@ -288,6 +300,11 @@ BUILDERS = {
         "e2e/e_test.go": wants_one(
             RUN_TOOL, "bank/help", "os/exec", before="if help.IsOff {\n\t\tt.Skip()\n\t}\n\t"
         ),
+    },
+    "by a tool that only reads it": {
+        "e2e/e_test.go": wants_one(
+            'exec.Command("grep", "-rhoZ", "[12]", "../cmd").Output()', "os/exec"
+        ).replace('"1"', '"1\\n"'),
     },
     "in a script that a helper starts elsewhere": {
         "tool": "#!/bin/sh\ngo run ./cmd\n",
@@ -375,51 +392,6 @@ def test_a_test_that_leans_on_an_earlier_one(relay_test, bank, imports, more, pr
     assert answer["notes"][0].startswith("TestB failed without the tests that go runs before")
     edit(bank, FEE, "share = 10", "share = 20")
     assert problems(relay_test(bank)) == ["TestB failed: wrong fee"]
-
-
-@pytest.fixture
-def known_as_slow(floor_env, monkeypatch, bank):
-    """The history has fee's TestA take a minute."""
-    monkeypatch.setenv("XDG_CACHE_HOME", floor_env["XDG_CACHE_HOME"])
-    history = History(bank)
-    history.of("fee").seconds["TestA"] = 60.0
-    history.save()
-
-
-@pytest.mark.usefixtures("known_as_slow")
-def test_a_failure_does_not_wait_for_a_slow_test_that_it_never_needed(relay_test, bank):
-    shares = 'os.Getenv("READY")\n\t'
-    tests = go_tests("fee", "os", "time", TestA=shares + FOREVER, TestB=shares + FEE_IS_RIGHT)
-    write_files(bank, {FEE_TEST: tests})
-    commit(bank)
-    edit(bank, *BUG)
-    assert problems(relay_test(bank)) == ["TestB failed: wrong fee"]
-
-
-@pytest.mark.usefixtures("known_as_slow")
-@pytest.mark.parametrize("is_new", [False, True])
-def test_a_test_that_leans_on_a_slow_one(relay_test, bank, is_new):
-    def write(body):
-        tests = go_tests("fee", "os", TestA='os.Setenv("READY", "1")', TestB=body)
-        write_files(bank, {FEE_TEST: tests})
-
-    lean = 'if os.Getenv("READY") == "" || Of(100) != 10 {\n\t\tt.Fail()\n\t}'
-    write(FEE_IS_RIGHT if is_new else lean)
-    commit(bank)
-    write(lean)
-    edit(bank, *HARMLESS)
-    assert relay_test(bank)["verdict"] == "pass"
-
-
-@pytest.mark.usefixtures("known_as_slow")
-def test_a_change_of_code_that_leaves_a_variable_to_a_slow_test(relay_test, bank):
-    lazy = "var ready bool\n\nfunc prepare() { ready = true }\n\nfunc isReady() bool {\n"
-    append(bank, FEE, lazy + "\tprepare()\n\treturn ready\n}")
-    tests = go_tests("fee", TestA="prepare()", TestB="if !isReady() {\n\t\tt.Fail()\n\t}")
-    write_files(bank, {FEE_TEST: tests})
-    commit(bank)
-    edit(bank, FEE, "\tprepare()\n", "")
-    assert relay_test(bank)["verdict"] == "pass"
 
 
 @pytest.mark.parametrize("args", [(), ("./...",)])

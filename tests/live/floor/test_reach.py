@@ -74,6 +74,14 @@ READERS = {
         "db/db.go": STARTER,
         "a/a_test.go": reading("a", "db.Data, 0", '"bank/db"'),
     },
+    "after a change of folder before the tests": {
+        "db/db.go": 'package db\n\nimport "os"\n\nvar _ = os.Chdir("../da" + "ta")\n',
+        "a/a_test.go": reading("a", 'os.ReadFile("xy"[:1])', '_ "bank/db"\n\t"os"'),
+    },
+    "before the tests, by a name that is put together": {
+        "a/a_test.go": reading("a", "data, 0")
+        + '\nvar data, _ = os.ReadFile("../da" + "ta/xy"[:4])\n'
+    },
     "before the tests": {
         "a/a_test.go": reading("a", "data, 0") + '\nvar data, _ = os.ReadFile("../data/x")\n'
     },
