@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from relay.agents.hook import events
 from tests.agents.user import (
     BROKEN_CALLER,
     CART,

@@ -108,7 +108,7 @@ def test_the_stop_is_refused_for_new_errors_only_and_cannot_loop(session):
     write_files(session.root, {STOCK: session.read(STOCK) + "\nvar old = missing\n"})
     session.send("SessionStart")
     (session.root / STOCK).rename(session.root / "stock/moved.go")
-    assert session.change() == "" and session.send("Stop") == {}
+    assert session.change() == "" and session.send("Stop").keys() == {"systemMessage"}
 
     session.send("UserPromptSubmit")
     session.change(INVENTED)
