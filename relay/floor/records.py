@@ -72,12 +72,14 @@ class Records:
 
         A record that no longer holds may lack the folders that a walk would now go down into.
         """
-        above = {parent.as_posix() for file in files for parent in Path(file).parents}
+        named = set(files)
+        near = named.union(listings)
+        above = named.union(parent.as_posix() for file in files for parent in Path(file).parents)
         return {
             folder
             for folder, record in self._stored.items()
-            if {*files, *(listings if folder in self._valid else above)}.intersection(record.opened)
-            or {*files}.intersection(record.looked_at)
+            if not (near if folder in self._valid else above).isdisjoint(record.opened)
+            or not named.isdisjoint(record.looked_at)
         }
 
     @cached_property
@@ -94,11 +96,11 @@ class Records:
         passed = {f for f, r in self._valid.items() if r.data == self._data and not r.has_skips}
         return passed - self.running_go
 
-    @property
+    @cached_property
     def _complete(self) -> set[str]:
         return {folder for folder, record in self._valid.items() if record.is_complete}
 
-    @property
+    @cached_property
     def _starting_tools(self) -> set[str]:
         packages = self._packages
         seen = {folder for folder, record in self._stored.items() if record.may_read_code}

@@ -5,8 +5,7 @@ characters in UTF-16 units. Only "\\n" ends a line, as in Go.
 """
 
 import json
-from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from relay.base.model import Position
 from relay.base.schema import BAD_BYTE
@@ -58,10 +57,12 @@ def from_bytes(line: str, count: int) -> int:
 
 def common_ends(old: Sequence[object], new: Sequence[object]) -> tuple[int, int]:
     """How many items two sequences share at their start, and how many more at their end."""
-    # Found by halving, since slices compare far faster than items.
-    lengths = range(1, min(len(old), len(new)) + 1)
-    head = bisect_left(lengths, True, key=lambda n: old[:n] != new[:n])
-    tail = bisect_left(lengths, True, hi=len(lengths) - head, key=lambda n: old[-n:] != new[-n:])
+    most = min(len(old), len(new))
+    head = _longest(most, lambda a, b: old[a:b] == new[a:b])
+    tail = _longest(
+        most - head,
+        lambda a, b: old[len(old) - b : len(old) - a] == new[len(new) - b : len(new) - a],
+    )
     return head, tail
 
 
@@ -69,3 +70,12 @@ def difference(old: str, new: str) -> tuple[Position, Position, str]:
     """One replacement, from a start to an end in `old`, that turns it into `new`."""
     head, tail = common_ends(old, new)
     return position_at(old, head), position_at(old, len(old) - tail), new[head : len(new) - tail]
+
+
+def _longest(most: int, agree: Callable[[int, int], bool]) -> int:
+    """The length of a common run, found by halving: slices compare far faster than items."""
+    known = 0
+    while known < most:
+        middle = (known + most + 1) // 2
+        known, most = (middle, most) if agree(known, middle) else (known, middle - 1)
+    return known
